@@ -1,0 +1,354 @@
+"""Every error that Atlas raises. Each has a `kind` and a `user_message` with a next step."""
+
+import math
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from atlas_core.messages import Usage
+
+if TYPE_CHECKING:
+    import httpx
+
+#: How a request must change for another attempt to stand a chance.
+Remedy = Literal["raise_output_limit", "drop_thinking"]
+
+
+class AtlasError(Exception):
+    """The root of the tree."""
+
+    kind: ClassVar[str] = "error"
+    #: Finds the failed request in the log; None where none was started.
+    request_id: str | None = None
+    #: The `events.Attempt` records of the failed call.
+    attempts: tuple[Any, ...] = ()
+
+    @property
+    def user_message(self) -> str:
+        """What happened, and what to do next."""
+        return str(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Keyword-only constructors defeat the default, and errors cross process pools.
+        return _restore, (type(self), self.args, self.__dict__)
+
+
+def _restore(cls: type[AtlasError], args: tuple[Any, ...], state: dict[str, Any]) -> AtlasError:
+    error = cls.__new__(cls, *args)
+    error.__dict__.update(state)
+    return error
+
+
+def describe_wait(seconds: float) -> str:
+    """A wait in words, rounded up."""
+    for unit, size in (("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * size:
+            return f"{math.ceil(seconds / size)} {unit}s"
+    whole = max(1, math.ceil(seconds))
+    return "1 second" if whole == 1 else f"{whole} seconds"
+
+
+class ProviderError(AtlasError):
+    """A provider failed or refused. Keys are already taken out of the message and both bodies."""
+
+    kind: ClassVar[str] = "provider"
+    #: Completes "<model> …".
+    summary: ClassVar[str] = "failed"
+    advice: ClassVar[str] = "Try again {when}."
+
+    def __init__(
+        self,
+        provider_message: str = "",
+        *,
+        provider: str | None = None,
+        model: str | None = None,
+        status_code: int | None = None,
+        code: str | None = None,
+        response_body: Any = None,
+        raw_response: "httpx.Response | None" = None,
+        retry_after: float | None = None,
+        provider_request_id: str | None = None,
+        usage: Usage | None = None,
+        should_retry: bool = True,
+        blameless: bool = False,
+        remedy: Remedy | None = None,
+    ) -> None:
+        super().__init__(provider_message)
+        self.provider_message = provider_message
+        self.provider = provider
+        #: The provider's own id of the model; `source` joins the two.
+        self.model = model
+        self.status_code = status_code
+        self.code = code
+        self.response_body = response_body
+        self.raw_response = raw_response
+        self.retry_after = retry_after
+        self.provider_request_id = provider_request_id
+        #: Tokens that the provider reported for the failed attempt.
+        self.usage = usage
+        #: False where the provider forbade sending this request again.
+        self.should_retry = should_retry
+        #: The caller or the model's sampling caused this, so no breaker counts it.
+        self.blameless = blameless
+        self.remedy = remedy
+
+    @property
+    def source(self) -> str:
+        """Who failed, as "provider/model"."""
+        return "/".join(filter(None, (self.provider, self.model))) or "The provider"
+
+    @property
+    def user_message(self) -> str:
+        return f"{self.source} {self.summary}. {self._next_step()}"
+
+    def _next_step(self) -> str:
+        wait = describe_wait(self.retry_after) if self.retry_after else "a moment"
+        return self.advice.format(when=f"in {wait}")
+
+    def __str__(self) -> str:
+        status = f" (HTTP {self.status_code})" if self.status_code else ""
+        said = f": {self.provider_message}" if self.provider_message else ""
+        return f"{self.source} {self.summary}{status}{said}"
+
+
+class AuthenticationError(ProviderError):
+    kind = "auth"
+    summary = "has no key that works"
+    advice = "Check the provider's key on the Providers page."
+
+
+class AuthorizationError(ProviderError):
+    kind = "permission"
+    summary = "denied access"
+    advice = "Check what this account and region may use, or choose another model."
+
+
+class RateLimitError(ProviderError):
+    kind = "rate_limit"
+    summary = "is limiting requests"
+
+
+class OverloadedError(RateLimitError):
+    kind = "overloaded"
+    summary = "is busy"
+
+
+class QuotaExceededError(ProviderError):
+    kind = "quota"
+    summary = "has spent its quota"
+    advice = "Add credit or raise the limit at the provider, or choose another model."
+
+
+class InvalidRequestError(ProviderError):
+    kind = "invalid_request"
+    summary = "refused the request"
+    advice = "Change the request or its options; sending it again will not help."
+
+    @property
+    def user_message(self) -> str:
+        # With no provider, Atlas itself refused, and its message says what to change.
+        return super().user_message if self.provider else self.provider_message
+
+    def __str__(self) -> str:
+        return super().__str__() if self.provider else self.provider_message
+
+
+class ContextOverflowError(InvalidRequestError):
+    kind = "context_overflow"
+    summary = "cannot take this much text"
+    advice = "Shorten the message, start a new conversation or choose a larger model."
+
+
+class ContentFilterError(ProviderError):
+    kind = "content_filter"
+    summary = "declined under its content policy"
+    advice = "Rephrase the request."
+
+
+class ModelNotFoundError(ProviderError):
+    kind = "model_not_found"
+    summary = "is not a model that its provider knows"
+    advice = "It may be misspelt or retired: pick one from the list on the Providers page."
+
+
+class ServerError(ProviderError):
+    kind = "server"
+    summary = "had an internal error"
+
+
+class ProviderConnectionError(ProviderError):
+    kind = "connection"
+    summary = "could not be reached"
+    advice = "Check its address and the network, then try again."
+
+
+class ProviderTimeoutError(ProviderError):
+    kind = "timeout"
+    summary = "took too long"
+    advice = "Try again, or allow more time on the Chains page."
+
+
+class StreamInterruptedError(ProviderError):
+    kind = "stream_interrupted"
+    summary = "stopped in mid-answer"
+
+
+class MalformedResponseError(ProviderError):
+    kind = "malformed_response"
+    summary = "sent an answer that cannot be used"
+
+
+class CircuitOpenError(ProviderError):
+    """No request was sent: the model's breaker is open, or an operator drained it."""
+
+    kind = "circuit_open"
+    summary = "is out of use for now"
+    advice = "Try again {when}; the Health page says why."
+
+
+class AllModelsFailedError(ProviderError):
+    """`errors` holds each model's last error, in the chain's order."""
+
+    kind = "all_models_failed"
+    advice = "Try again {when}, or check the Health page."
+
+    def __init__(self, errors: Sequence[AtlasError], chain: str) -> None:
+        waits = [e.retry_after for e in errors if isinstance(e, ProviderError)]
+        soonest = min((wait for wait in waits if wait is not None), default=None)
+        super().__init__("; ".join(map(str, errors)), retry_after=soonest)
+        self.errors = tuple(errors)
+        self.chain = chain
+
+    @property
+    def user_message(self) -> str:
+        reasons = "; ".join(
+            f"{e.source} {e.summary}" if isinstance(e, ProviderError) else str(e).rstrip(".")
+            for e in self.errors
+        )
+        return f"No model of chain {self.chain} could answer: {reasons}. {self._next_step()}"
+
+    def __str__(self) -> str:
+        return f"Every model of chain {self.chain} failed: {self.provider_message}"
+
+
+class BudgetExceededError(AtlasError):
+    """`resets_at` is in the budget's time zone; None for a budget per run."""
+
+    kind = "budget"
+
+    def __init__(self, message: str, *, budget: str, resets_at: datetime | None = None) -> None:
+        super().__init__(message)
+        self.budget = budget
+        self.resets_at = resets_at
+
+
+class _RunStoppedError(AtlasError):
+    """A guard ended an agent's run. `steps` is the work done until then."""
+
+    def __init__(self, message: str, *, steps: Sequence[Any] = ()) -> None:
+        super().__init__(message)
+        self.steps = tuple(steps)
+
+
+class LoopDetectedError(_RunStoppedError):
+    kind = "loop"
+
+
+class MaxStepsExceededError(_RunStoppedError):
+    kind = "max_steps"
+
+    def __init__(self, message: str, *, limit: int, steps: Sequence[Any] = ()) -> None:
+        super().__init__(message, steps=steps)
+        self.limit = limit
+
+
+class OutputValidationError(_RunStoppedError):
+    kind = "invalid_output"
+
+
+class UnsupportedFeatureError(AtlasError):
+    """Raised before any request. `feature` is the operation or option that the model lacks."""
+
+    kind = "unsupported"
+
+    def __init__(self, message: str, *, feature: str | None = None) -> None:
+        super().__init__(message)
+        self.feature = feature
+
+
+class SettingsError(AtlasError):
+    kind = "settings"
+
+
+class SettingsConflictError(SettingsError):
+    """Someone else saved first."""
+
+
+class UnpricedModelError(SettingsError):
+    """A dollar budget applies, and the model has no known price."""
+
+    kind = "unpriced"
+
+
+class StorageError(AtlasError):
+    """The database cannot be opened, read or written."""
+
+    kind = "storage"
+
+
+class AccessDeniedError(AtlasError):
+    kind = "access_denied"
+
+
+class NotFoundError(AtlasError):
+    """A name that the settings or the registry do not have."""
+
+    kind: ClassVar[str] = "not_found"
+    noun: ClassVar[str] = "item"
+
+    def __init__(self, name: str, known: Sequence[str] = ()) -> None:
+        choices = f"Choose from: {', '.join(sorted(known))}." if known else "Add one first."
+        super().__init__(f"There is no {self.noun} named {name[:100]!r}. {choices}")
+        self.name = name
+
+
+class ProviderNotFoundError(NotFoundError):
+    kind = "provider_not_found"
+    noun = "provider"
+
+
+class ChainNotFoundError(NotFoundError):
+    kind = "chain_not_found"
+    noun = "chain"
+
+
+class AgentNotFoundError(NotFoundError):
+    kind = "agent_not_found"
+    noun = "agent"
+
+
+class ToolNotFoundError(NotFoundError):
+    kind = "tool_not_found"
+    noun = "tool"
+
+
+#: The errors that one attempt can end in, by kind.
+ATTEMPT_ERRORS: dict[str, type[ProviderError]] = {
+    error.kind: error
+    for error in (
+        AuthenticationError,
+        AuthorizationError,
+        RateLimitError,
+        OverloadedError,
+        QuotaExceededError,
+        InvalidRequestError,
+        ContextOverflowError,
+        ContentFilterError,
+        ModelNotFoundError,
+        ServerError,
+        ProviderConnectionError,
+        ProviderTimeoutError,
+        StreamInterruptedError,
+        MalformedResponseError,
+    )
+}

@@ -1,0 +1,87 @@
+"""Hooks around an agent's run, a model call, a single attempt and a tool call."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, TypeVar
+
+from atlas_core.events import Scope
+from atlas_core.messages import MediaRequest, Message, Request, ToolCall
+
+Hook = Literal["run", "call", "attempt", "tool"]
+Step = TypeVar("Step")
+Next = Callable[[Step], Awaitable[Any]]
+
+
+@dataclass(frozen=True, slots=True)
+class RunStep:
+    scope: Scope
+    messages: tuple[Message, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class CallStep:
+    scope: Scope
+    #: A chain's name or "provider/model".
+    target: str
+    request: Request | MediaRequest
+
+
+@dataclass(frozen=True, slots=True)
+class AttemptStep:
+    scope: Scope
+    model: str
+    request: Request | MediaRequest
+
+
+@dataclass(frozen=True, slots=True)
+class ToolStep:
+    scope: Scope
+    call: ToolCall
+
+
+class Middleware:
+    """Override the hooks that you need. The first middleware given is the outermost.
+
+    A hook may pass on a changed step (`dataclasses.replace`), change the result, or raise.
+    """
+
+    async def run(self, step: RunStep, call_next: Next[RunStep]) -> Any:
+        """Around an agent's whole run; gives a `Run`."""
+        return await call_next(step)
+
+    async def call(self, step: CallStep, call_next: Next[CallStep]) -> Any:
+        """Around a call with all its retries and fallbacks; gives a `Reply` or `MediaReply`."""
+        return await call_next(step)
+
+    async def attempt(self, step: AttemptStep, call_next: Next[AttemptStep]) -> Any:
+        """Around one request to one model; gives a `Completion` or `Media`."""
+        return await call_next(step)
+
+    async def tool(self, step: ToolStep, call_next: Next[ToolStep]) -> Any:
+        """Around a valid, approved tool call; gives the result's text."""
+        return await call_next(step)
+
+
+class Stack:
+    """An engine's middleware, sorted by hook so that a hook nobody overrides costs nothing."""
+
+    def __init__(self, middleware: Iterable[Middleware] = ()) -> None:
+        inner_first = list(middleware)[::-1]
+        self._hooks = {
+            hook: [
+                getattr(layer, hook)
+                for layer in inner_first
+                if getattr(type(layer), hook) is not getattr(Middleware, hook)
+            ]
+            for hook in ("run", "call", "attempt", "tool")
+        }
+
+    def wrap(self, hook: Hook, handler: Next[Step]) -> Next[Step]:
+        for layer in self._hooks[hook]:
+            handler = partial(_through, layer, handler)
+        return handler
+
+
+def _through(layer: Callable[..., Awaitable[Any]], inner: Next[Step], step: Step) -> Awaitable[Any]:
+    return layer(step, inner)

@@ -1,0 +1,21 @@
+"""Takes secrets out of text that Atlas did not write: providers' messages, tools' exceptions."""
+
+import re
+from collections.abc import Iterable
+
+MASK = "[redacted]"
+
+# Shorter values are placeholders such as "none", and replacing them would mangle ordinary words.
+_SHORTEST_SECRET = 6
+_KEY_SHAPE = re.compile(
+    r"\b(?:sk-|xai-|gsk_|atk_|AIza)[\w*.-]{12,}[\w*]|(?<=Bearer )[\w.~+/=-]{16,}"
+)
+_ADDRESS_PASSWORD = re.compile(r"(://[^\s/:@]{0,256}:)[^\s/]{1,256}@")
+
+
+def redact(text: str, secrets: Iterable[str] = ()) -> str:
+    """`text` without `secrets`, anything shaped like a key, and passwords in addresses."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, MASK)
+    return _ADDRESS_PASSWORD.sub(rf"\1{MASK}@", _KEY_SHAPE.sub(MASK, text))

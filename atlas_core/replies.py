@@ -1,0 +1,50 @@
+"""What a call returns."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from atlas_core.events import Attempt
+from atlas_core.messages import Audio, Image, Message, ToolCall, Usage
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result:
+    """What every kind of reply has."""
+
+    #: "provider/model" of the model that answered.
+    model: str
+    #: Tokens of the attempt that answered.
+    usage: Usage
+    #: USD for all attempts; None where a price is unknown.
+    cost: Decimal | None
+    attempts: tuple[Attempt, ...] = field(repr=False)
+    #: Finds this request in the log.
+    request_id: str
+    #: Seconds, with all retries and fallbacks.
+    duration: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reply(Result):
+    #: Append this to a prompt to go on; it carries the model's opaque reasoning.
+    message: Message
+    #: The answer stopped at the output limit.
+    truncated: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.message.text
+
+    @property
+    def tool_calls(self) -> tuple[ToolCall, ...]:
+        return self.message.tool_calls
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MediaReply(Result):
+    """The field that fits the call is filled: `images`, `audio`, `text` or `vectors`."""
+
+    images: tuple[Image, ...] = ()
+    audio: Audio | None = None
+    text: str = ""
+    vectors: tuple[list[float], ...] = field(default=(), repr=False)

@@ -1,0 +1,40 @@
+"""Caps on dollars and tokens."""
+
+from typing import Literal, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import Field, field_validator, model_validator
+
+from atlas_core.settings.base import Table
+
+
+class BudgetSettings(Table):
+    per: Literal["user", "agent", "key", "run", "all"] = Field(
+        "all", description="Each of these has an allowance of its own."
+    )
+    period: Literal["hour", "day", "month"] | None = Field(
+        None, description='When it resets; none for per = "run".'
+    )
+    usd: float | None = Field(None, ge=0, le=1e9, description="The cap in dollars.")
+    tokens: int | None = Field(None, ge=0, le=10**15, description="The cap in tokens.")
+    timezone: str = Field("UTC", description="Where the period's midnight is.")
+    when_spent: str | None = Field(None, description="A chain to go on with instead of refusing.")
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, zone: str) -> str:
+        try:
+            ZoneInfo(zone)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError('is no time zone; write one like "Asia/Tokyo"') from None
+        return zone
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.usd is None and self.tokens is None:
+            raise ValueError("needs usd, tokens or both")
+        if self.per == "run" and self.period:
+            raise ValueError('takes no period with per = "run"')
+        if self.per != "run" and not self.period:
+            raise ValueError('needs a period: "hour", "day" or "month"')
+        return self

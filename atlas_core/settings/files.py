@@ -1,0 +1,102 @@
+"""Reads the TOML files that users bring, and explains what is wrong with them."""
+
+import difflib
+import os
+import re
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from atlas_core import limits
+from atlas_core.errors import SettingsError
+from atlas_core.redaction import redact
+
+_MOST_PROBLEMS = 10
+# tomllib takes quadratic time over the parts of one dotted key.
+_DEEP_KEY = re.compile(
+    rf"""(?:^|[{{,\[])[ \t]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){{{limits.NESTING}}}""",  # noqa: E501
+    re.MULTILINE,
+)
+_PLAIN_CAUSES = {
+    "missing": "is required",
+    "dict_type": "should be a table",
+    "model_type": "should be a table",
+    "list_type": "should be a list, in square brackets",
+    "int_type": "should be a whole number, without quotes",
+    "float_type": "should be a number, without quotes or a unit",
+    "bool_type": "should be true or false, without quotes",
+    "string_type": "should be text, in quotes",
+    "too_short": "should not be empty",
+}
+
+
+def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
+    try:
+        with Path(path).open("rb") as file:
+            return parse_toml(file.read(limits.SETTINGS_BYTES + 1))
+    except OSError as error:
+        raise SettingsError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def parse_toml(content: str | bytes) -> dict[str, Any]:
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    if len(data) > limits.SETTINGS_BYTES:
+        raise SettingsError(f"The file is over the limit of {limits.SETTINGS_BYTES:,} bytes.")
+    too_deep = SettingsError(f"The file nests more than {limits.NESTING} levels deep.")
+    try:
+        text = data.decode("utf-8-sig")
+        if _DEEP_KEY.search(text):
+            raise too_deep
+        return tomllib.loads(text)
+    except UnicodeDecodeError:
+        raise SettingsError("The file is not UTF-8 text. Save it as UTF-8.") from None
+    except ValueError as error:
+        raise SettingsError(f"The file is not valid TOML: {error}.") from None
+    except RecursionError:
+        raise too_deep from None
+
+
+def explain(error: ValidationError, root: type[BaseModel]) -> str:
+    """A line for each problem, with its key and cause. It repeats no value that could be a key."""
+    problems = error.errors(include_url=False)
+    lines = [_line(problem, root) for problem in problems[:_MOST_PROBLEMS]]
+    if len(problems) > _MOST_PROBLEMS:
+        lines.append(f"… and {len(problems) - _MOST_PROBLEMS} more")
+    return redact("\n".join(lines))
+
+
+def _line(problem: ErrorDetails, root: type[BaseModel]) -> str:
+    path = [str(part)[:100] for part in problem["loc"] if part != "[key]"]
+    if problem["type"] == "extra_forbidden":
+        cause = _unknown_key(path, problem["input"], root)
+    else:
+        said = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        cause = _PLAIN_CAUSES.get(problem["type"], said)
+    return f"{'.'.join(path)}: {cause}" if path else cause
+
+
+def _unknown_key(path: list[str], value: object, root: type[BaseModel]) -> str:
+    *parents, key = path
+    if key in ("api_key", "key"):
+        return "unknown key; a key never stands in settings, so name its variable in api_key_env"
+    if parents[-2:-1] == ["models"] and isinstance(value, dict):
+        return f'unknown key; put a model id with a dot in quotes: "{parents[-1]}.{key}"'
+    table = root
+    for parent in parents:
+        if field := table.model_fields.get(parent):
+            table = next(_tables_in(field.annotation), table)
+    known = list(table.model_fields)
+    if close := difflib.get_close_matches(key.lower(), known, n=1):
+        return f"unknown key; did you mean {close[0]}?"
+    return f"unknown key; this table takes {', '.join(known)}"
+
+
+def _tables_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for inner in get_args(annotation):
+        yield from _tables_in(inner)

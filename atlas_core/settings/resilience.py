@@ -1,0 +1,69 @@
+"""Chains, retries, timeouts and breakers."""
+
+from pydantic import Field, field_validator
+
+from atlas_core import limits
+from atlas_core.settings.base import Count, PositiveSeconds, Seconds, Share, Table
+
+
+class RetrySettings(Table):
+    max_attempts: Count = Field(5, description="Attempts per model, the first included.")
+    attempts_before_fallback: Count = Field(
+        1, description="Attempts that a model gets before the next model's turn."
+    )
+    base_delay: Seconds = Field(1.0, description="The first wait; it doubles every round.")
+    max_delay: Seconds = Field(
+        60.0, description="The longest wait. A longer Retry-After fails the call at once."
+    )
+    jitter: Seconds = Field(1.0, description="Up to this much is added to each wait, at random.")
+
+
+class TimeoutSettings(Table):
+    connect: PositiveSeconds = Field(5.0, description="To open a connection.")
+    first_token: PositiveSeconds = Field(120.0, description="To a stream's first output.")
+    idle: PositiveSeconds = Field(60.0, description="Between two pieces of a stream's output.")
+    response: PositiveSeconds = Field(
+        300.0, description="For an answer that is not streamed, and while a model is reasoning."
+    )
+    deadline: PositiveSeconds = Field(
+        900.0, description="For one call, with all its retries and fallbacks."
+    )
+
+
+class BreakerSettings(Table):
+    failure_threshold: Count = Field(5, description="Failed calls in a row that open it.")
+    failure_rate: Share = Field(0.5, description="Or this share of the calls within `window`.")
+    min_calls: Count = Field(20, description="Calls needed before `failure_rate` applies.")
+    window: PositiveSeconds = Field(60.0, description="How far back `failure_rate` looks.")
+    reset_timeout: Seconds = Field(60.0, description="How long it stays open before one probe.")
+    last_resort_probe: Seconds = Field(
+        5.0, description="A caller with no other model may probe this often; 0 turns that off."
+    )
+
+
+class ChainSettings(Table):
+    models: list[str] = Field(min_length=1, description='Each "provider/model", in order.')
+    fall_back_on_content_filter: bool = Field(
+        False, description="Ask the next model when one declines under its content policy."
+    )
+    retry: RetrySettings = Field(default_factory=RetrySettings)
+    timeouts: TimeoutSettings = Field(default_factory=TimeoutSettings)
+
+    @field_validator("models")
+    @classmethod
+    def _each_once(cls, models: list[str]) -> list[str]:
+        seen = set()
+        for model in models:
+            if not is_model_name(model):
+                raise ValueError(f'{model[:100]!r} is not of the form "provider/model"')
+            if model in seen:
+                raise ValueError(f"{model!r} is listed twice; raise retry.max_attempts instead")
+            seen.add(model)
+        return models
+
+
+def is_model_name(text: str) -> bool:
+    """Whether `text` has the form "provider/model"."""
+    provider, _, model = text.partition("/")
+    tidy = model == model.strip() and text.isprintable() and len(text) <= limits.NAME_CHARACTERS
+    return bool(provider and model and tidy)

@@ -1,0 +1,151 @@
+"""The settings as a whole: the tables, and the rules between them."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Self
+
+import tomli_w
+from pydantic import Field, ValidationError, model_validator
+
+from atlas_core import limits
+from atlas_core.errors import AgentNotFoundError, SettingsError
+from atlas_core.settings.agents import AgentSettings, McpSettings
+from atlas_core.settings.base import Name, Table
+from atlas_core.settings.budgets import BudgetSettings
+from atlas_core.settings.files import explain, parse_toml, read_toml
+from atlas_core.settings.operations import AlertSettings, ProbeSettings, RetentionSettings
+from atlas_core.settings.providers import PRESET_NAMES, ProviderSettings
+from atlas_core.settings.resilience import (
+    BreakerSettings,
+    ChainSettings,
+    RetrySettings,
+    TimeoutSettings,
+    is_model_name,
+)
+
+
+class Settings(Table):
+    """Everything that can be tuned. Immutable: `edited` gives a changed, validated copy."""
+
+    providers: dict[Name, ProviderSettings] = Field(default_factory=dict)
+    chains: dict[Name, ChainSettings] = Field(default_factory=dict)
+    retry: RetrySettings = Field(default_factory=RetrySettings)
+    timeouts: TimeoutSettings = Field(default_factory=TimeoutSettings)
+    breaker: BreakerSettings = Field(default_factory=BreakerSettings)
+    agents: dict[Name, AgentSettings] = Field(default_factory=dict)
+    mcp: dict[Name, McpSettings] = Field(default_factory=dict)
+    budgets: dict[Name, BudgetSettings] = Field(default_factory=dict)
+    alerts: AlertSettings = Field(default_factory=AlertSettings)
+    retention: RetentionSettings = Field(default_factory=RetentionSettings)
+    probes: ProbeSettings = Field(default_factory=ProbeSettings)
+
+    @classmethod
+    def from_toml(cls, path: str | os.PathLike[str]) -> Self:
+        return cls.from_dict(read_toml(path))
+
+    @classmethod
+    def from_text(cls, content: str | bytes) -> Self:
+        """From a TOML file's content."""
+        return cls.from_dict(parse_toml(content))
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        if limits.too_deep(dict(data)):
+            raise SettingsError(f"The settings nest more than {limits.NESTING} levels deep.")
+        try:
+            return cls.model_validate(dict(data))
+        except ValidationError as error:
+            raise SettingsError(explain(error, cls)) from None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The keys that were given, and no defaults."""
+        return self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.to_dict())
+
+    def edited(self, changes: Mapping[tuple[str, ...], Any]) -> Self:
+        """A copy with each path, such as ("retry", "jitter"), set; None removes it."""
+        data = self.to_dict()
+        for (*parents, key), value in changes.items():
+            table = data
+            for parent in parents:
+                table = table.get(parent, {}) if value is None else table.setdefault(parent, {})
+            if value is None:
+                table.pop(key, None)
+            else:
+                table[key] = value
+        return self.from_dict(data)
+
+    @property
+    def all_providers(self) -> dict[str, ProviderSettings]:
+        """The configured providers, and the sandbox, which is always there."""
+        return {**self.providers, "sandbox": self.providers.get("sandbox", ProviderSettings())}
+
+    @property
+    def all_agents(self) -> dict[str, AgentSettings]:
+        """The configured agents or, where there are none, a plain assistant."""
+        if self.agents or not self.chains:
+            return self.agents
+        chain = "default" if "default" in self.chains else next(iter(self.chains))
+        return {"assistant": AgentSettings(chain=chain)}
+
+    def agent(self, name: str) -> AgentSettings:
+        agents = self.all_agents
+        if name not in agents:
+            raise AgentNotFoundError(name, list(agents))
+        return agents[name]
+
+    def breaker_for(self, provider: str) -> BreakerSettings:
+        own = self.providers.get(provider)
+        return self.breaker.overruled_by(own.breaker) if own else self.breaker
+
+    def is_scripted(self, model: str) -> bool:
+        """Whether "provider/model", or a provider's name, is the sandbox's."""
+        name = model.partition("/")[0]
+        own = self.providers.get(name)
+        return (own.preset_name(name) if own else name) == "sandbox"
+
+    @model_validator(mode="after")
+    def _references_hold(self) -> Self:
+        problems = [*self._provider_problems(), *self._chain_problems(), *self._target_problems()]
+        if problems:
+            raise ValueError("\n".join(problems))
+        return self
+
+    def _provider_problems(self) -> Iterator[str]:
+        for name, provider in self.providers.items():
+            preset = provider.preset_name(name)
+            if name == "sandbox" and (preset != "sandbox" or provider.base_url):
+                yield "providers.sandbox: the name is kept for the scripted provider"
+            elif preset == "azure" and not provider.base_url:
+                yield f"providers.{name}.base_url: needs https://RESOURCE.openai.azure.com/openai/v1"
+            elif preset is None and not provider.base_url:
+                yield f"providers.{name}: needs a base_url, or a preset ({', '.join(PRESET_NAMES)})"
+
+    def _chain_problems(self) -> Iterator[str]:
+        for name, chain in self.chains.items():
+            key = f"chains.{name}.models"
+            yield from self._unknown_providers(key, chain.models)
+            scripted = [self.is_scripted(model) for model in chain.models]
+            if scripted != sorted(scripted, reverse=True):
+                yield f"{key}: the sandbox is scripted, and is never a real model's fallback"
+
+    def _target_problems(self) -> Iterator[str]:
+        targets = {f"agents.{name}.chain": agent.chain for name, agent in self.agents.items()}
+        for name, agent in self.agents.items():
+            if agent.judge:
+                targets[f"agents.{name}.judge.chain"] = agent.judge.chain
+        for name, budget in self.budgets.items():
+            if budget.when_spent is not None:
+                targets[f"budgets.{name}.when_spent"] = budget.when_spent
+        for key, target in targets.items():
+            if is_model_name(target):
+                yield from self._unknown_providers(key, [target])
+            elif target not in self.chains:
+                yield f"{key}: there is no chain named {target[:100]!r}"
+
+    def _unknown_providers(self, key: str, models: Sequence[str]) -> Iterator[str]:
+        for provider in dict.fromkeys(model.partition("/")[0] for model in models):
+            if provider not in self.providers and provider != "sandbox":
+                yield f"{key}: there is no provider named {provider!r}; add [providers.{provider}]"
