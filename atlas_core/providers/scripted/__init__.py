@@ -1,0 +1,17 @@
+"""A scripted provider at the HTTP layer: the sandbox, the test fake and the drills run on it."""
+
+from atlas_core.providers.scripted.received import Received
+from atlas_core.providers.scripted.steps import Call, Fail, Hang, Raw, Say, Step
+from atlas_core.providers.scripted.transport import ScriptedProvider, failing_transport
+
+__all__ = [
+    "Call",
+    "Fail",
+    "Hang",
+    "Raw",
+    "Received",
+    "Say",
+    "ScriptedProvider",
+    "Step",
+    "failing_transport",
+]

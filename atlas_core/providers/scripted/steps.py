@@ -1,0 +1,126 @@
+"""What a script is made of. Each step answers one request."""
+
+import re
+import threading
+import uuid
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, Union, get_args
+
+import orjson
+
+from atlas_core.errors import ATTEMPT_ERRORS
+from atlas_core.messages import Usage
+
+if TYPE_CHECKING:
+    from atlas_core.providers.scripted.received import Received
+
+#: Seconds to wait, or an event to wait for.
+Pause = float | threading.Event
+
+#: How an answer breaks off. "cut" drops the connection, "end" closes it cleanly with no finish
+#: marker, "hang" goes silent, "stall" sends only keep-alives, "garbage" sends broken JSON.
+Break = Literal["cut", "end", "hang", "stall", "garbage"]
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call of a tool. Arguments given as a string are sent as they are, broken or not."""
+
+    name: str
+    arguments: Mapping[str, Any] | str = field(default_factory=dict)
+    id: str | None = None
+
+    @property
+    def written(self) -> str:
+        """The arguments as the model writes them."""
+        if isinstance(self.arguments, str):
+            return self.arguments
+        return orjson.dumps(dict(self.arguments)).decode()
+
+    @property
+    def decoded(self) -> Any:
+        """The arguments, for a protocol that carries them as JSON."""
+        return self.arguments if isinstance(self.arguments, str) else dict(self.arguments)
+
+    @property
+    def halves(self) -> tuple[str, str]:
+        written = self.written
+        return written[: len(written) // 2], written[len(written) // 2 :]
+
+    def wire_id(self, prefix: str) -> str:
+        return self.id or f"{prefix}_{uuid.uuid4().hex[:24]}"
+
+
+@dataclass(frozen=True)
+class Fail:
+    """An error of one of Atlas's kinds, shaped as the protocol's own provider shapes it."""
+
+    kind: str
+    _: KW_ONLY
+    message: str | None = None
+    retry_after: float | None = None
+    delay: Pause = 0.0
+
+    def __post_init__(self) -> None:
+        if self.kind not in ATTEMPT_ERRORS:
+            raise ValueError(f"{self.kind!r} is not one of: {', '.join(ATTEMPT_ERRORS)}.")
+
+
+@dataclass(frozen=True)
+class Say:
+    """An answer. A string is streamed word by word; a list gives the pieces, and any pauses."""
+
+    text: str | Sequence[str | Pause] = ""
+    _: KW_ONLY
+    calls: Sequence[Call] = ()
+    #: "counted" is a token to four characters; with None, no usage is reported.
+    usage: Usage | Literal["counted"] | None = "counted"
+    thinking: str = ""
+    #: Opaque reasoning state, which `Received.signatures` holds when it comes back.
+    signature: str | None = None
+    truncated: bool = False
+    #: The vectors that answer an embedding request, in place of ones made from its texts.
+    vectors: Sequence[Sequence[float]] | None = None
+    #: Before the response begins.
+    delay: Pause = 0.0
+    #: Seconds between the pieces of a stream.
+    pace: float = 0.0
+    #: What comes in place of the answer's proper end.
+    then: Break | Fail | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.then, str) and self.then not in get_args(Break):
+            raise ValueError(f"{self.then!r} is not one of: {', '.join(get_args(Break))}.")
+
+    @property
+    def pieces(self) -> Sequence[str | Pause]:
+        return re.findall(r"\s*\S+|\s+", self.text) if isinstance(self.text, str) else self.text
+
+    @property
+    def whole_text(self) -> str:
+        if isinstance(self.text, str):
+            return self.text
+        return "".join(piece for piece in self.text if isinstance(piece, str))
+
+
+@dataclass(frozen=True)
+class Hang:
+    """No answer at all, until the client gives up."""
+
+
+@dataclass(frozen=True)
+class Raw:
+    """Exactly this response. A body that is neither text nor bytes is sent as JSON."""
+
+    status: int = 200
+    body: Any = b""
+    _: KW_ONLY
+    headers: Mapping[str, str] = field(default_factory=dict)
+    #: Drop the connection after the body.
+    cut: bool = False
+    delay: Pause = 0.0
+
+
+#: A string is short for `Say(text)`, and a `Call` for `Say(calls=[call])`.
+Step = Union[str, Say, Call, Fail, Hang, Raw, Callable[["Received"], "Step | Awaitable[Step]"]]

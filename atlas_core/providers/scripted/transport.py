@@ -1,0 +1,203 @@
+"""The httpx transport that plays a script."""
+
+import asyncio
+import inspect
+import math
+import threading
+from collections import deque
+from collections.abc import AsyncIterator, Iterable, Sequence
+from dataclasses import replace
+
+import httpx
+import orjson
+
+from atlas_core.providers.scripted import media, routes
+from atlas_core.providers.scripted.received import Received
+from atlas_core.providers.scripted.steps import Break, Call, Fail, Hang, Pause, Raw, Say, Step
+
+_POLL_SECONDS = 0.01
+_KEEP_ALIVE_SECONDS = 0.05
+_GARBAGE = b'{"broken": [tru'
+
+#: The kinds of error that have no status or body of their own, as the break that causes each.
+_BREAKS: dict[str, Break] = {
+    "connection": "cut",
+    "stream_interrupted": "cut",
+    "malformed_response": "garbage",
+}
+
+
+class ScriptedProvider(httpx.AsyncBaseTransport):
+    """Answers each request with the script's next step, in the protocol that it came in.
+
+    The last step repeats. Lists of models and voices take no step, and are not in `requests`.
+    """
+
+    def __init__(self, *steps: Step, models: Sequence[str] = ("model",)) -> None:
+        self.models = list(models)
+        #: Answers requests for the list of models or voices, in place of the list.
+        self.listing: Step | None = None
+        self.requests: list[Received] = []
+        self._scripts: dict[str | None, deque[Step]] = {}
+        self._lock = threading.Lock()
+        self.script(*steps or ["Hello."])
+
+    def script(self, step: Step, /, *steps: Step, model: str | None = None) -> None:
+        """Replaces the script of one model, or the one for all models that have none."""
+        self._scripts[model] = deque((step, *steps))
+
+    def next_step(self, received: Received) -> Step:
+        with self._lock:
+            self.requests.append(received)
+            script = self._scripts.get(received.model) or self._scripts[None]
+            return script.popleft() if len(script) > 1 else script[0]
+
+    async def pause(self, pause: Pause, received: Received) -> None:
+        """All waiting happens here; a hang is a pause of infinite length."""
+        if isinstance(pause, threading.Event):
+            while not pause.is_set():
+                await asyncio.sleep(_POLL_SECONDS)
+        elif pause == math.inf:
+            await asyncio.Event().wait()
+        elif pause:
+            await asyncio.sleep(pause)
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        await request.aread()
+        received = routes.receive(request)
+        if received is None:
+            return httpx.Response(404, text="Not Found")
+        try:
+            step = await self._resolve(received)
+            await self.pause(math.inf if isinstance(step, Hang) else step.delay, received)
+            assert not isinstance(step, Hang)
+            return self._respond(step, received)
+        except asyncio.CancelledError:
+            received.abandoned = True
+            raise
+
+    async def _resolve(self, received: Received) -> Say | Fail | Hang | Raw:
+        if received.operation == "models":
+            listed = routes.DIALECTS[received.protocol].listing(self.models)
+            step = self.listing or Raw(body=listed)
+        elif received.operation == "voices":
+            step = self.listing or Raw(body=media.voices(received))
+        else:
+            step = self.next_step(received)
+        while callable(step):
+            result = step(received)
+            step = await result if inspect.isawaitable(result) else result
+        if isinstance(step, str):
+            return Say(step)
+        if isinstance(step, Call):
+            return Say(calls=[step])
+        if not isinstance(step, Say | Fail | Hang | Raw):
+            raise TypeError(f"{step!r} is no step: use a string, Say, Call, Fail, Hang or Raw.")
+        return step
+
+    def _respond(self, step: Say | Fail | Raw, received: Received) -> httpx.Response:
+        if isinstance(step, Raw):
+            return self._raw(step, received)
+        if isinstance(step, Fail):
+            return self._fail(step, received)
+        if received.stream:
+            return self._stream(step, received)
+        if isinstance(step.then, Fail):
+            return self._fail(step.then, received)
+        if received.operation == "text":
+            whole = Raw(body=routes.DIALECTS[received.protocol].answer(step, received))
+        else:
+            whole = media.answer(step, received)
+        pauses = [piece for piece in step.pieces if not isinstance(piece, str)]
+        return self._raw(whole, received, pauses, step.then)
+
+    def _fail(self, fail: Fail, received: Received) -> httpx.Response:
+        if fail.kind == "connection":
+            raise httpx.ConnectError(fail.message or "Connection refused")
+        if fail.kind in _BREAKS:
+            begun = "This answer breaks" if fail.kind == "stream_interrupted" else ""
+            return self._respond(Say(begun, then=_BREAKS[fail.kind]), received)
+        dialect = routes.DIALECTS[received.protocol]
+        status, body = dialect.error(fail)
+        if status == 200 and received.stream:
+            return self._stream(Say(then=fail), received)
+        headers = {}
+        if fail.retry_after is not None and received.protocol != "gemini":
+            headers["retry-after"] = str(math.ceil(fail.retry_after))
+            headers["retry-after-ms"] = str(round(fail.retry_after * 1000))
+        return self._raw(Raw(status, body, headers=headers), received)
+
+    def _stream(self, say: Say, received: Received) -> httpx.Response:
+        dialect = routes.DIALECTS[received.protocol]
+        if isinstance(say.then, Fail) and say.then.kind in _BREAKS:
+            say = replace(say, then=_BREAKS[say.then.kind])
+        frames = list(dialect.stream(say, received))
+        if isinstance(say.then, Fail):
+            frames += [say.then.delay, dialect.error_event(say.then)]
+        elif say.then == "garbage":
+            frames.append(b"data: %s\n\n" % _GARBAGE)
+        body = _Body(self, received, frames, say.then, dialect.KEEP_ALIVE)
+        return httpx.Response(200, headers={"content-type": "text/event-stream"}, stream=body)
+
+    def _raw(
+        self, raw: Raw, received: Received, pauses: Iterable[Pause] = (), then: Break | None = None
+    ) -> httpx.Response:
+        content = raw.body.encode() if isinstance(raw.body, str) else raw.body
+        headers = httpx.Headers(raw.headers)
+        if not isinstance(content, bytes):
+            content = orjson.dumps(content)
+            headers.setdefault("content-type", "application/json")
+        if then:
+            content = _GARBAGE if then == "garbage" else content[: len(content) // 2]
+        body = _Body(self, received, [*pauses, content], "cut" if raw.cut else then, b" ")
+        return httpx.Response(raw.status, headers=headers, stream=body)
+
+
+class _Body(httpx.AsyncByteStream):
+    def __init__(
+        self,
+        provider: ScriptedProvider,
+        received: Received,
+        frames: list[bytes | Pause],
+        then: Break | Fail | None,
+        keep_alive: bytes,
+    ) -> None:
+        self._provider = provider
+        self._received = received
+        self._frames = deque(frames)
+        self._then = then
+        self._keep_alive = keep_alive
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        while self._frames:
+            frame = self._frames.popleft()
+            if isinstance(frame, bytes):
+                yield frame
+            else:
+                await self._provider.pause(frame, self._received)
+        if self._then == "cut":
+            raise httpx.RemoteProtocolError("The connection was closed before the response's end.")
+        if self._then == "hang":
+            await self._provider.pause(math.inf, self._received)
+        while self._then == "stall":
+            yield self._keep_alive
+            await self._provider.pause(_KEEP_ALIVE_SECONDS, self._received)
+
+    async def aclose(self) -> None:
+        if self._frames or self._then in ("hang", "stall"):
+            self._received.abandoned = True
+
+
+def failing_transport(kind: str) -> httpx.AsyncBaseTransport:
+    """Answers every request, in any protocol, with an error of this kind."""
+    return _Drill(Fail(kind, message="Failed on purpose, in a drill."))
+
+
+class _Drill(ScriptedProvider):
+    def __init__(self, fail: Fail) -> None:
+        super().__init__()
+        self._failure = fail
+
+    def next_step(self, received: Received) -> Step:
+        # Drills meet real prompts, which must not be kept.
+        return self._failure
