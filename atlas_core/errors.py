@@ -199,11 +199,19 @@ class MalformedResponseError(ProviderError):
 
 
 class CircuitOpenError(ProviderError):
-    """No request was sent: the model's breaker is open, or an operator drained it."""
+    """No request was sent. `code` is the kind of error that opened the breaker, or "drained"."""
 
     kind = "circuit_open"
     summary = "is out of use for now"
     advice = "Try again {when}; the Health page says why."
+
+    @property
+    def user_message(self) -> str:
+        if self.code in ("auth", "quota", "model_not_found", "permission"):
+            # Waiting cures none of these, so the cause is the more useful thing to hear.
+            cause = ATTEMPT_ERRORS[self.code]
+            return f"{self.source} {cause.summary}. {cause.advice}"
+        return super().user_message
 
 
 class AllModelsFailedError(ProviderError):

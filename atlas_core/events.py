@@ -5,6 +5,7 @@ An event's `type` is its name in the log. Only the fields of `Event` itself and 
 """
 
 import logging
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -18,6 +19,11 @@ logger = logging.getLogger("atlas")
 Traffic = Literal["live", "sandbox", "drill", "probe"]
 #: Why a model was called. "loop" and "output_retry" are calls that a guard made necessary.
 Purpose = Literal["answer", "loop", "output_retry", "judge", "summary"]
+
+
+def new_id() -> str:
+    """An id for a request, a run or a conversation."""
+    return os.urandom(8).hex()
 
 
 @dataclass(frozen=True, slots=True)
