@@ -5,15 +5,13 @@ import threading
 import uuid
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, Union, get_args
+from typing import Any, Literal, get_args
 
 import orjson
 
 from atlas_core.errors import ATTEMPT_ERRORS
 from atlas_core.messages import Usage
-
-if TYPE_CHECKING:
-    from atlas_core.providers.scripted.received import Received
+from atlas_core.providers.scripted.received import Received
 
 #: Seconds to wait, or an event to wait for.
 Pause = float | threading.Event
@@ -123,4 +121,4 @@ class Raw:
 
 
 #: A string is short for `Say(text)`, and a `Call` for `Say(calls=[call])`.
-Step = Union[str, Say, Call, Fail, Hang, Raw, Callable[["Received"], "Step | Awaitable[Step]"]]
+Step = str | Say | Call | Fail | Hang | Raw | Callable[[Received], "Step | Awaitable[Step]"]
