@@ -1,0 +1,32 @@
+"""The list of commands."""
+
+from typing import Annotated
+
+import typer
+
+from atlas_core.cli import ask, config, serve
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(serve.serve)
+app.command()(ask.ask)
+app.add_typer(config.app, name="config")
+
+
+@app.callback(invoke_without_command=True)
+def atlas(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Keep LLM agents working when providers and models fail. With no command, serve."""
+    if version:
+        from importlib import metadata
+
+        print(f"atlas {metadata.version('atlas')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        serve.serve()

@@ -1,0 +1,31 @@
+"""`atlas serve`."""
+
+import os
+from typing import Annotated
+
+import typer
+
+
+def serve(
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Any but loopback needs sign-in.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8501,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Open no browser.")] = False,
+    gateway_only: Annotated[
+        bool, typer.Option("--gateway-only", help="Serve /v1 and /metrics, with no dashboard.")
+    ] = False,
+    tools: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODULE", help="A module or .py file with your own tools. Also ATLAS_TOOLS."
+        ),
+    ] = None,
+) -> None:
+    """Serve the dashboard and the gateway."""
+    from atlas_core.server import launch
+
+    if tools:
+        os.environ["ATLAS_TOOLS"] = tools
+    if not launch.serve(host, port, gateway_only=gateway_only, open_browser=not no_browser):
+        raise typer.Exit(1)

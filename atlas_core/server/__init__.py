@@ -1,0 +1,1 @@
+"""The one process behind the dashboard and the gateway."""

@@ -1,0 +1,87 @@
+"""The first thing that every request meets: it goes to the gateway, or past the guard."""
+
+from starlette.middleware import Middleware
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from atlas_core.errors import AtlasError
+from atlas_core.server import guard
+from atlas_core.ui import host
+
+# Streamlit styles inline, and its protobuf and chart code compile functions at run time.
+# What matters here is that a page can load nothing from, and send nothing to, another address.
+_POLICY = (
+    "default-src 'self'",
+    "script-src 'self' 'unsafe-inline' 'unsafe-eval'",
+    "style-src 'self' 'unsafe-inline'",
+    "img-src 'self' data: blob:",
+    "media-src 'self' data: blob:",
+    "font-src 'self' data:",
+    "worker-src 'self' blob:",
+    "object-src 'none'",
+    "base-uri 'self'",
+    "form-action 'self'",
+    "frame-ancestors 'none'",
+)
+_HEADERS = (
+    (b"content-security-policy", "; ".join(_POLICY).encode()),
+    (b"referrer-policy", b"same-origin"),
+    (b"x-content-type-options", b"nosniff"),
+    (b"x-dns-prefetch-control", b"off"),
+)
+
+
+class Front:
+    """Plain ASGI, so that a gateway call pays for none of Streamlit's middleware."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._live(scope, receive, send)
+        elif scope["type"] == "http" and (door := _door(scope["path"])):
+            await door(scope, receive, send)
+        elif (reason := guard.refusal(scope)) is None:
+            await self._app(scope, receive, _with_headers(send))
+        elif scope["type"] == "http":
+            await PlainTextResponse(reason, 403)(scope, receive, _with_headers(send))
+        else:
+            await send({"type": "websocket.close", "code": 1008})
+
+    async def _live(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Report a failed start in the error's own words, where Starlette gives a traceback."""
+
+        async def send_unless_failed(message: Message) -> None:
+            if message["type"] != "lifespan.startup.failed":
+                await send(message)
+            else:
+                failures.append(message)
+
+        failures: list[Message] = []
+        try:
+            await self._app(scope, receive, send_unless_failed)
+        except AtlasError as error:
+            if not failures:
+                raise
+            failures[0]["message"] = error.user_message
+        finally:
+            for failure in failures:
+                await send(failure)
+
+
+def _door(path: str) -> ASGIApp | None:
+    """The app that serves `path` to holders of a gateway key, by its first segment."""
+    return host.current().doors.get(path[1:].partition("/")[0])
+
+
+def _with_headers(send: Send) -> Send:
+    async def send_with_headers(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            message["headers"] = [*message.get("headers", ()), *_HEADERS]
+        await send(message)
+
+    return send_with_headers
+
+
+MIDDLEWARE = (Middleware(Front),)

@@ -1,0 +1,50 @@
+"""With no sign-in, the dashboard answers only a browser on this machine."""
+
+import ipaddress
+import re
+
+from starlette.datastructures import Headers
+from starlette.types import Scope
+
+_HOST = re.compile(r"(?:\[(?P<v6>[0-9a-f:.]+)\]|(?P<name>[a-z0-9.-]+))(?::\d{1,5})?", re.ASCII)
+_FORWARDING = frozenset(
+    {"forwarded", "via", "x-real-ip", "x-client-ip", "true-client-ip", "cf-connecting-ip"}
+)
+
+
+def is_loopback(host: str) -> bool:
+    """Whether a name or an address can only mean this machine. It looks nothing up."""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def refusal(scope: Scope) -> str | None:
+    """Why the dashboard does not answer this request, if it does not."""
+    headers = Headers(scope=scope)
+    return _not_local(scope, headers) or _foreign_origin(scope, headers)
+
+
+def _not_local(scope: Scope, headers: Headers) -> str | None:
+    # uvicorn may replace the peer with what X-Forwarded-For claims. Without that header,
+    # the peer is the socket's, so this check comes first.
+    if any(name in _FORWARDING or name.startswith("x-forwarded") for name in headers):
+        return "This request came through a proxy. Set up sign-in to serve Atlas behind one."
+    peer = scope.get("client")
+    if not peer or not is_loopback(peer[0]):
+        return "Without sign-in, Atlas answers only its own machine. Set up sign-in to share it."
+    host = _HOST.fullmatch(",".join(headers.getlist("host")).lower())
+    if not host or not is_loopback(host["v6"] or host["name"]):
+        return "Without sign-in, Atlas answers only at localhost or 127.0.0.1."
+    return None
+
+
+def _foreign_origin(scope: Scope, headers: Headers) -> str | None:
+    # Streamlit must never see one: it would look up the machine's public address to judge it.
+    scheme = "https" if scope["scheme"] in ("https", "wss") else "http"
+    own = f"{scheme}://{headers['host']}"
+    if any(origin != own for origin in headers.getlist("origin")):
+        return "Atlas does not answer requests that another site's page makes."
+    return None

@@ -1,0 +1,96 @@
+"""Runs the server, as `atlas serve` does."""
+
+import importlib.util
+import os
+import socket
+import threading
+import webbrowser
+from collections.abc import Callable
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.types import ASGIApp
+
+from atlas_core import limits, paths
+from atlas_core.errors import SettingsError
+from atlas_core.server.front import MIDDLEWARE
+from atlas_core.server.guard import is_loopback
+from atlas_core.server.lifespan import lifespan
+
+#: Seconds that running answers get to finish after SIGTERM.
+GRACE = 30
+_BACKLOG = 2048
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, on_ready: Callable[[], None]) -> None:
+        super().__init__(config)
+        self._on_ready = on_ready
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        if self.started:
+            self._on_ready()
+
+
+def serve(host: str, port: int, *, gateway_only: bool, open_browser: bool) -> bool:
+    """Serve until a signal ends it. Returns whether it started."""
+    if not gateway_only and not is_loopback(host):
+        raise SettingsError(
+            f"Serving the dashboard on {host} needs sign-in, and none is set up. "
+            "Leave out --host to serve this machine alone, or add --gateway-only."
+        )
+    with _listen(host, port) as listener:
+        port = listener.getsockname()[1]
+        address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+        def announce() -> None:
+            if not gateway_only:
+                print(f"Atlas is running at {address}")
+            print(f"The gateway is at {address}/v1", flush=True)
+            if open_browser and not gateway_only:
+                threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+        config = uvicorn.Config(
+            _gateway() if gateway_only else _dashboard(host, port),
+            lifespan="on",
+            proxy_headers=False,
+            server_header=False,
+            access_log=False,
+            log_level="warning",
+            backlog=_BACKLOG,
+            ws_max_size=limits.ATTACHMENT_BYTES,
+            ws_per_message_deflate=False,
+            timeout_graceful_shutdown=GRACE,
+        )
+        server = _Server(config, announce)
+        server.run([listener])
+        return server.started
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "Unknown host"
+        raise SettingsError(
+            f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host."
+        ) from None
+
+
+def _gateway() -> ASGIApp:
+    return Starlette(middleware=MIDDLEWARE, lifespan=lifespan)
+
+
+def _dashboard(host: str, port: int) -> ASGIApp:
+    from streamlit.web.bootstrap import load_config_options
+
+    # By its path: a module named "app" may well be the user's own.
+    spec = importlib.util.spec_from_file_location("atlas_app", paths.ROOT / "app.py")
+    assert spec and spec.loader
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    load_config_options({"server.address": host, "server.port": port})
+    app: ASGIApp = module.app
+    return app

@@ -1,0 +1,1 @@
+"""What the pages share, and a folder of widgets for each page."""

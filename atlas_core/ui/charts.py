@@ -1,0 +1,34 @@
+"""What all plotly figures share. Streamlit adds the light or dark background and text colour."""
+
+from collections.abc import Iterable
+from itertools import cycle
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from atlas_core.ui import theme
+
+
+def figure(*, height: int = 280, **layout: Any) -> go.Figure:
+    """An empty figure with Atlas's margins and legend; `layout` overrules them."""
+    defaults = {
+        "height": height,
+        "margin": {"l": 0, "r": 8, "t": 8, "b": 0},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "hoverlabel": {"namelength": -1},
+        "bargap": 0.15,
+        "xaxis": {"automargin": True},
+        "yaxis": {"automargin": True, "rangemode": "tozero"},
+    }
+    return go.Figure(layout=defaults).update_layout(**layout)
+
+
+def show(chart: go.Figure, *, key: str, alt: str | None = None, **options: Any) -> Any:
+    """Draw a figure with no toolbar. `options`, such as on_select, go to st.plotly_chart."""
+    return st.plotly_chart(chart, key=key, alt=alt, config={"displayModeBar": False}, **options)
+
+
+def series_colors(names: Iterable[str]) -> dict[str, str]:
+    """A colour for each model, user or other series, in the order given."""
+    return dict(zip(dict.fromkeys(names), cycle(theme.SERIES)))

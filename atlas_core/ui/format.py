@@ -1,0 +1,82 @@
+"""Numbers and times as people read them. Results are plain text: see `text.literal`."""
+
+from datetime import datetime, tzinfo
+from decimal import Decimal
+
+#: Stands for a figure that there is no data for.
+MISSING = "–"
+
+
+def money(usd: Decimal | float | None) -> str:
+    """Dollars, with enough digits that a small cost never reads as nothing."""
+    if usd is None:
+        return "unpriced"
+    amount = Decimal(str(usd))
+    if amount < 0:
+        return f"−{money(-amount)}"
+    if not amount or amount >= 1:
+        return f"${amount:,.2f}"
+    whole, _, digits = f"{amount:.{max(3, 1 - amount.adjusted())}f}".partition(".")
+    return f"${whole}.{digits.rstrip('0'):0<2}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return MISSING
+    if seconds == 0:
+        return "0 s"
+    if seconds < 0.9995:
+        return f"{seconds * 1000:.0f} ms" if seconds >= 0.001 else "<1 ms"
+    if seconds < 59.95:
+        return f"{seconds:.1f}".removesuffix(".0") + " s"
+    for unit, small_unit, small_size, ratio in (("min", "s", 1, 60), ("h", "min", 60, 60)):
+        large, small = divmod(round(seconds / small_size), ratio)
+        if large < (60 if unit == "min" else 48):
+            return f"{large} {unit} {small} {small_unit}" if small else f"{large} {unit}"
+    return f"{seconds / 86400:,.0f} days"
+
+
+def count(number: float | None) -> str:
+    """A count, in full up to 99,999."""
+    if number is None:
+        return MISSING
+    for suffix, size, start in (("B", 1e9, 999.95e6), ("M", 1e6, 999_950), ("k", 1e3, 1e5)):
+        if number >= start:
+            return f"{number / size:,.1f}".removesuffix(".0") + suffix
+    return f"{number:,.0f}"
+
+
+def percent(share: float | None) -> str:
+    """A share of 1. Only none reads as 0%, and only all as 100%."""
+    if share is None:
+        return MISSING
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
+    return f"{share * 100:.1f}".removesuffix(".0") + "%"
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def local(time: float | datetime, zone: tzinfo) -> datetime:
+    """A Unix time or an aware datetime in the viewer's zone. Plotly draws its wall time."""
+    if isinstance(time, datetime):
+        return time.astimezone(zone)
+    return datetime.fromtimestamp(time, zone)
+
+
+def moment(time: float | datetime, zone: tzinfo, *, seconds: bool = False) -> str:
+    """Such as "3 Mar 2027, 14:05 CET"."""
+    there = local(time, zone)
+    clock = "%H:%M:%S" if seconds else "%H:%M"
+    return f"{there.day} {there:%b %Y}, {there:{clock} %Z}"
+
+
+def ago(seconds: float) -> str:
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1)):
+        if seconds >= max(size, 2):
+            return f"{plural(int(seconds // size), unit)} ago"
+    return "just now"

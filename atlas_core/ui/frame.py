@@ -1,0 +1,76 @@
+"""What surrounds every page: logo, navigation, the check of its role, and its errors."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import streamlit as st
+
+from atlas_core import paths
+from atlas_core.access import Role
+from atlas_core.errors import AtlasError
+from atlas_core.ui import notices, session
+
+_ASSETS = Path(__file__).parent / "assets"
+
+
+class Entry(NamedTuple):
+    #: Names the script in pages/ and the address.
+    name: str
+    section: str
+    icon: str
+    role: Role
+
+
+PAGES = (
+    Entry("chat", "", "forum", Role.USER),
+    Entry("health", "Operate", "monitor_heart", Role.OPERATOR),
+    Entry("log", "Operate", "receipt_long", Role.OPERATOR),
+    Entry("alerts", "Operate", "notifications", Role.OPERATOR),
+    Entry("budgets", "Operate", "savings", Role.USER),
+    Entry("lab", "Operate", "science", Role.OPERATOR),
+    Entry("providers", "Configure", "cloud", Role.ADMIN),
+    Entry("chains", "Configure", "link", Role.ADMIN),
+    Entry("agents", "Configure", "smart_toy", Role.ADMIN),
+    Entry("gateway", "Configure", "key", Role.ADMIN),
+    Entry("access", "Configure", "group", Role.ADMIN),
+)
+
+
+def draw() -> None:
+    st.set_page_config(page_icon=_ASSETS / "mark.svg", layout="wide")
+    st.logo(_ASSETS / "logo.svg", icon_image=_ASSETS / "mark.svg", size="large")
+    st.html(_ASSETS / "style.css")
+    viewer = session.viewer()
+    sections: dict[str, list[st.Page]] = {}
+    roles = {}
+    for entry in PAGES:
+        script = paths.ROOT / "pages" / f"{entry.name}.py"
+        if script.exists():
+            # A page above the viewer's role keeps its address, so that a link to it explains.
+            page = st.Page(
+                script,
+                title=entry.name.capitalize(),
+                icon=f":material/{entry.icon}:",
+                default=entry.name == "chat",
+                visibility="visible" if viewer.can(entry.role) else "hidden",
+            )
+            sections.setdefault(entry.section, []).append(page)
+            roles[page.title] = entry.role
+    page = st.navigation(sections, expanded=True)
+    st.set_page_config(page_title=f"{page.title} · Atlas")
+    notices.show_confirmations()
+    with notices.reported():
+        session.authorize(roles[page.title])
+        page.run()
+
+
+def explain(failure: Exception) -> bool:
+    """Show what a page, a fragment or a callback raised. The traceback goes to the terminal."""
+    if isinstance(failure, AtlasError):
+        notices.error(failure)
+    else:
+        st.error(
+            "Atlas could not draw this. Reload the page; the server's output has the details.",
+            icon=":material/error:",
+        )
+    return True

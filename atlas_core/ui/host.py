@@ -1,0 +1,37 @@
+"""What the server process holds for its pages and its gateway. It loads no Streamlit."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from starlette.types import ASGIApp
+
+from atlas_core.engine import Engine
+from atlas_core.library.portal import Portal
+
+
+@dataclass(frozen=True, slots=True)
+class Host:
+    engine: Engine
+    #: Runs coroutines on the engine's loop, for the threads in which pages run.
+    portal: Portal
+    #: Apps that check a gateway key themselves, by the first segment of their path.
+    doors: Mapping[str, ASGIApp] = field(default_factory=dict)
+
+
+_hosts: list[Host] = []
+
+
+@contextmanager
+def hosting(host: Host) -> Iterator[Host]:
+    _hosts.append(host)
+    try:
+        yield host
+    finally:
+        _hosts.pop()
+
+
+def current() -> Host:
+    if not _hosts:
+        raise RuntimeError("No server is running. Start it with `atlas` or `streamlit run app.py`.")
+    return _hosts[-1]

@@ -1,0 +1,57 @@
+"""A real browser: the machine's Chromium, driven by Playwright."""
+
+from contextlib import contextmanager
+
+import pytest
+
+_PATIENCE_MS = 90_000
+_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--no-proxy-server",
+    # No name but this machine's resolves, so that no test can reach another.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
+]
+
+
+@contextmanager
+def chromium(executable):
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=_PATIENCE_MS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=executable, args=_FLAGS)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+def new_page(browser, **options):
+    """A page with a session of its own. `options` are those of Playwright's new_context."""
+    defaults = {"viewport": {"width": 1366, "height": 900}, "timezone_id": "UTC", "locale": "en-US"}
+    context = browser.new_context(**defaults | options)
+    context.set_default_timeout(_PATIENCE_MS)
+    return context.new_page()
+
+
+def settle(page):
+    """Wait until the page's script has run and its elements are drawn."""
+    page.wait_for_selector('[data-testid="stApp"][data-test-script-state="notRunning"]')
+    page.wait_for_function("""!document.querySelector('[data-testid="stSkeleton"]')""")
+
+
+# Not for the session: Playwright keeps an event loop running, which async tests cannot share.
+@pytest.fixture
+def browser(programs):
+    executable = programs.find(
+        "chromium", "chromium-browser", "google-chrome", variable="ATLAS_TEST_CHROMIUM"
+    )
+    with chromium(executable) as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    return new_page(browser)
