@@ -1,0 +1,40 @@
+"""Who changed the settings, keys and roles, and when."""
+
+import time
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, insert, select
+
+from atlas_core.store.database import Database
+from atlas_core.store.tables.core import AUDIT
+
+
+@dataclass(frozen=True, slots=True)
+class AuditEntry:
+    id: int
+    time: float
+    author: str
+    #: "noun.verb", such as "settings.save".
+    action: str
+    subject: str
+    detail: str
+
+
+def record(
+    connection: Connection, *, author: str, action: str, subject: str, detail: str = ""
+) -> None:
+    """Call it in the change's own transaction, so that neither exists without the other."""
+    connection.execute(
+        insert(AUDIT).values(
+            time=time.time(), author=author, action=action, subject=subject, detail=detail
+        )
+    )
+
+
+def entries(db: Database, *, limit: int = 100, before: int | None = None) -> list[AuditEntry]:
+    """Newest first. `before` is the id of the previous page's last entry."""
+    query = select(AUDIT).order_by(AUDIT.c.id.desc()).limit(limit)
+    if before is not None:
+        query = query.where(AUDIT.c.id < before)
+    with db.read() as connection:
+        return [AuditEntry(**row) for row in connection.execute(query).mappings()]

@@ -1,0 +1,142 @@
+"""The open database: transactions, and one boundary at which its errors become Atlas's."""
+
+import sqlite3
+import threading
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from sqlalchemy import Connection, exc
+
+from atlas_core.errors import StorageError
+from atlas_core.redaction import redact
+from atlas_core.store import migrations
+from atlas_core.store.cipher import WRONG_KEY, Cipher, check_secret_key
+from atlas_core.store.engines import LOCK_SECONDS, address_of, open_engine
+from atlas_core.store.location import Location
+from atlas_core.store.marks import read_mark, set_mark
+
+SECRET_KEY_MARK = "secret_key"
+
+
+class RowRefusedError(StorageError):
+    """The database works, but a value or a constraint rules the statement out."""
+
+
+class Database:
+    """Opening it applies any missing migration. One object serves all threads."""
+
+    def __init__(self, location: Location, *, verify_key: bool = True) -> None:
+        self.location = location
+        self._url = address_of(location)
+        self.is_sqlite = self._url.drivername == "sqlite"
+        #: The file or the address, with no password.
+        self.name = str(self._url.database if self.is_sqlite else self._url.set(query={}))
+        check_secret_key(location.secret_key, required=not self.is_sqlite)
+        self.engine = open_engine(self._url)
+        self._writing = threading.Lock()
+        try:
+            self._migrate()
+            if verify_key:
+                self._verify_key()
+        except BaseException:
+            self.close()
+            raise
+
+    @cached_property
+    def cipher(self) -> Cipher:
+        return Cipher.of(self.location)
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A connection on which each statement sees what is committed. It waits for no writer."""
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except (exc.DBAPIError, exc.TimeoutError, sqlite3.Error) as error:
+            raise self._translated(error) from None
+
+    @contextmanager
+    def write(self, lock: str | None = None) -> Iterator[Connection]:
+        """One transaction, committed unless the block raises.
+
+        Transactions that name the same `lock` run one at a time across all processes, so they
+        may read a row and then change it. On SQLite all of them do.
+        """
+        # Threads queue here, because SQLite waits for its own lock by sleeping and polling.
+        if self.is_sqlite and not self._writing.acquire(timeout=LOCK_SECONDS):
+            raise self._translated(TimeoutError("database is locked"))
+        try:
+            with self.read() as connection:
+                if self.is_sqlite:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                elif lock is not None:
+                    number = zlib.crc32(f"atlas {lock}".encode(errors="replace"))
+                    connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({number})")
+                yield connection
+                connection.commit()
+        finally:
+            if self.is_sqlite:
+                self._writing.release()
+
+    def claim_key(self, connection: Connection) -> None:
+        """Tie the database to this process's secret key, or raise if it is tied to another."""
+        found = read_mark(connection, SECRET_KEY_MARK)
+        if not found:
+            set_mark(connection, SECRET_KEY_MARK, self.cipher.fingerprint)
+        elif found != self.cipher.fingerprint:
+            raise StorageError(WRONG_KEY)
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def _migrate(self) -> None:
+        with self.read() as connection:
+            current = migrations.is_current(connection)
+            if self.is_sqlite:
+                _use_write_ahead_log(connection)
+        if current:
+            return
+        with self.write() as connection:
+            if not self.is_sqlite:
+                # Another process's migration of a large log may take long.
+                connection.exec_driver_sql(
+                    "SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0"
+                )
+                connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('atlas schema'))")
+            if not migrations.is_current(connection):
+                migrations.upgrade(connection)
+
+    def _verify_key(self) -> None:
+        with self.read() as connection:
+            if read_mark(connection, SECRET_KEY_MARK):
+                self.claim_key(connection)
+                return
+        # Replicas must agree from the start. A SQLite file is tied by its first stored key.
+        if not self.is_sqlite:
+            with self.write(SECRET_KEY_MARK) as connection:
+                self.claim_key(connection)
+
+    def _translated(self, error: Exception) -> StorageError:
+        # Only the driver's first line: the rest may quote the statement's values.
+        cause = str(getattr(error, "orig", error)).strip().partition("\n")[0].rstrip(".")
+        cause = redact(cause, [self._url.password or ""])
+        if isinstance(error, exc.IntegrityError | exc.DataError):
+            return RowRefusedError(f"The database refused a row: {cause}.")
+        check = "its disk has room and no other program locks it" if self.is_sqlite else "it is up"
+        return StorageError(f"Cannot use the database {self.name}: {cause}. Check that {check}.")
+
+
+def _use_write_ahead_log(connection: Connection) -> None:
+    deadline = time.monotonic() + LOCK_SECONDS
+    while True:
+        try:
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
+            return
+        except exc.OperationalError as error:
+            # When two processes switch together, SQLite fails one of them without waiting.
+            if "locked" not in str(error.orig) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)

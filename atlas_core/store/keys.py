@@ -1,0 +1,58 @@
+"""Providers' keys that were typed into the dashboard, encrypted."""
+
+from sqlalchemy import Connection, delete, select
+
+from atlas_core.store import audit
+from atlas_core.store.database import SECRET_KEY_MARK, Database
+from atlas_core.store.marks import read_mark, set_mark
+from atlas_core.store.statements import upsert
+from atlas_core.store.tables.core import PROVIDER_KEYS
+
+_VERSION_MARK = "provider_keys"
+
+
+class ProviderKeys:
+    """A key belongs to a provider's name and address together, so no new address receives it."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def set(self, provider: str, base_url: str, key: str, *, author: str) -> None:
+        row = {"provider": provider, "base_url": base_url, "sealed": self._db.cipher.seal(key)}
+        with self._db.write(SECRET_KEY_MARK) as connection:
+            self._db.claim_key(connection)
+            upsert(connection, PROVIDER_KEYS, row)
+            _announce(connection, author, "provider_key.set", provider, base_url)
+
+    def delete(self, provider: str, *, author: str) -> None:
+        """Remove the provider's keys, for every address that it has had."""
+        with self._db.write(SECRET_KEY_MARK) as connection:
+            own = PROVIDER_KEYS.c.provider == provider
+            if connection.execute(delete(PROVIDER_KEYS).where(own)).rowcount:
+                _announce(connection, author, "provider_key.delete", provider)
+
+    def forget_all(self, *, author: str) -> int:
+        """Remove every key, so that another secret key can be used. Returns how many."""
+        with self._db.write(SECRET_KEY_MARK) as connection:
+            removed = connection.execute(delete(PROVIDER_KEYS)).rowcount
+            set_mark(connection, SECRET_KEY_MARK, 0)
+            _announce(connection, author, "provider_key.delete", "every provider")
+        return removed
+
+    def version(self) -> int:
+        """Changes whenever a key does."""
+        with self._db.read() as connection:
+            return read_mark(connection, _VERSION_MARK)
+
+    def load(self) -> dict[tuple[str, str], str]:
+        """Keys by provider and address."""
+        with self._db.read() as connection:
+            rows = connection.execute(select(PROVIDER_KEYS)).all()
+        return {(row.provider, row.base_url): self._db.cipher.unseal(row.sealed) for row in rows}
+
+
+def _announce(
+    connection: Connection, author: str, action: str, subject: str, detail: str = ""
+) -> None:
+    set_mark(connection, _VERSION_MARK, read_mark(connection, _VERSION_MARK) + 1)
+    audit.record(connection, author=author, action=action, subject=subject, detail=detail)

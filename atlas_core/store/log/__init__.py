@@ -1,0 +1,1 @@
+"""The log: its writer, its rollups and its queries."""

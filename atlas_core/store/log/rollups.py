@@ -1,0 +1,129 @@
+"""Which rollups exist, and what a batch of rows adds to each."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from operator import itemgetter
+
+from sqlalchemy import Table
+
+from atlas_core.store.log.encoding import COLUMNS, MICROSECONDS, Values
+from atlas_core.store.log.histogram import bin_of
+from atlas_core.store.tables import log as tables
+
+MINUTE, HOUR, DAY = 60, 3600, 86400
+#: Columns that a rollup adds up, beside its count of rows.
+SUMS = ("input_tokens", "output_tokens", "cost", "unpriced", "rescued")
+TIMED_TYPES = ("attempt", "call")
+
+
+@dataclass(frozen=True)
+class Rollup:
+    table: Table
+    #: Bucket lengths in seconds, finest first.
+    grains: tuple[int, ...]
+
+    @cached_property
+    def dimensions(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.table.primary_key)[2:]
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        measures = ("count",) if self is LATENCIES else ("count", *SUMS, "first_seen", "last_seen")
+        return ("grain", "start", *self.dimensions, *measures)
+
+
+COUNTS = Rollup(tables.COUNTS, (MINUTE, HOUR, DAY))
+#: Leaves out rows that name no user.
+USER_COUNTS = Rollup(tables.USER_COUNTS, (DAY,))
+LATENCIES = Rollup(tables.LATENCIES, (MINUTE, HOUR, DAY))
+#: These hold attempts only, and are never pruned. Smallest first.
+SPEND = (
+    Rollup(tables.SPEND_TOTALS, (HOUR, DAY)),
+    Rollup(tables.USER_SPEND, (DAY,)),
+    Rollup(tables.SPEND, (HOUR,)),
+)
+
+_DIMENSIONS = COLUMNS[1:11]
+_TYPE, _USER = _DIMENSIONS.index("type"), _DIMENSIONS.index("user")
+#: By bucket and dimensions: the count, the `SUMS`, and the first and last time.
+_Sums = dict[tuple[int, Values], list[int]]
+
+
+def roll_up(rows: Sequence[Values]) -> Iterator[tuple[Rollup, list[Values]]]:
+    """Each rollup's additions, in the order of its `columns`.
+
+    They are sorted, so that all writers lock rows in one order and none deadlocks.
+    """
+    minutes = _by_minute(rows)
+    named = {key: sums for key, sums in minutes.items() if key[1][_USER]}
+    attempts = {key: sums for key, sums in minutes.items() if key[1][_TYPE] == "attempt"}
+    yield COUNTS, _additions(COUNTS, minutes)
+    yield USER_COUNTS, _additions(USER_COUNTS, named)
+    for rollup in SPEND:
+        yield rollup, _additions(rollup, attempts)
+    yield LATENCIES, _latencies(rows)
+
+
+def _by_minute(rows: Iterable[Values]) -> _Sums:
+    totals: _Sums = {}
+    for row in rows:
+        time = row[0]
+        key = (time // (MINUTE * MICROSECONDS) * MINUTE, row[1:11])
+        _add(totals, key, [1, *row[11:16], time, time])
+    return totals
+
+
+def _additions(rollup: Rollup, minutes: _Sums) -> list[Values]:
+    kept = itemgetter(*map(_DIMENSIONS.index, rollup.dimensions))
+    additions: list[Values] = []
+    finer: Iterable[tuple[tuple[int, Values], list[int]]]
+    finer = (((start, kept(names)), sums) for (start, names), sums in minutes.items())
+    for grain in rollup.grains:
+        totals: _Sums = {}
+        for (start, names), sums in finer:
+            _add(totals, (start - start % grain, names), sums.copy())
+        finer = totals.items()
+        additions += sorted((grain, start, *names, *sums) for (start, names), sums in finer)
+    return additions
+
+
+def _add(totals: _Sums, key: tuple[int, Values], sums: list[int]) -> None:
+    total = totals.setdefault(key, sums)
+    if total is not sums:
+        count, input_tokens, output_tokens, cost, unpriced, rescued, first, last = sums
+        total[0] += count
+        total[1] += input_tokens
+        total[2] += output_tokens
+        total[3] += cost
+        total[4] += unpriced
+        total[5] += rescued
+        if first < total[6]:
+            total[6] = first
+        if last > total[7]:
+            total[7] = last
+
+
+def _latencies(rows: Iterable[Values]) -> list[Values]:
+    read = itemgetter(
+        *map(COLUMNS.index, ("time", "type", "kind", "traffic", "model", "chain")),
+        *map(COLUMNS.index, ("duration", "first_token")),
+    )
+    samples = []
+    for time, type_, kind, traffic, model, chain, duration, first_token in map(read, rows):
+        if kind == "ok" and type_ in TIMED_TYPES:
+            start = time // (MINUTE * MICROSECONDS) * MINUTE
+            for measure, seconds in (("duration", duration), ("first_token", first_token)):
+                if seconds is not None:
+                    samples.append(
+                        (start, (type_, measure, traffic, model, chain, bin_of(seconds)))
+                    )
+    minutes = Counter(samples)
+    additions: list[Values] = []
+    for grain in LATENCIES.grains:
+        totals: Counter[Values] = Counter()
+        for (start, names), count in minutes.items():
+            totals[start - start % grain, names] += count
+        additions += sorted((grain, start, *names, n) for (start, names), n in totals.items())
+    return additions
