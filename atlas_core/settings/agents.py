@@ -2,9 +2,11 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+import tomli_w
+from pydantic import Field, field_validator, model_validator
 
-from atlas_core.settings.base import Address, Count, Table
+from atlas_core.settings.base import Address, Count, PositiveSeconds, Table, Variable
+from atlas_core.settings.schemas import check_schema
 
 
 class JudgeSettings(Table):
@@ -15,7 +17,10 @@ class JudgeSettings(Table):
 class AgentSettings(Table):
     chain: str = Field("default", description='A chain\'s name, or "provider/model".')
     instructions: str = Field("You are a helpful assistant.", description="The system prompt.")
-    tools: list[str] = Field(default_factory=list, description="The tools that it may call.")
+    tools: list[str] = Field(
+        default_factory=list,
+        description='The tools that it may call; "files.*" is all of an MCP server\'s.',
+    )
     allow: list[str] = Field(
         default_factory=list, description="Tools that run without waiting for approval."
     )
@@ -30,15 +35,51 @@ class AgentSettings(Table):
     output_retries: int = Field(2, ge=0, description="How often a rejected answer is asked again.")
     judge: JudgeSettings | None = None
 
+    @field_validator("output_schema")
+    @classmethod
+    def _usable_schema(cls, schema: dict[str, Any] | None) -> dict[str, Any] | None:
+        if schema is not None:
+            try:
+                tomli_w.dumps(schema)
+            except TypeError:
+                raise ValueError(
+                    'holds null, which a settings file cannot; allow it with "type": "null"'
+                ) from None
+            check_schema(schema)
+        return schema
+
+    @model_validator(mode="after")
+    def _schema_applies(self) -> Self:
+        if self.output_schema is not None and self.output != "json":
+            raise ValueError('has an output_schema, which needs output = "json"')
+        return self
+
 
 class McpSettings(Table):
     command: list[str] | None = Field(
         None, min_length=1, description="Starts a stdio server. Never settable from the browser."
     )
     url: Address | None = Field(None, description="A streamable HTTP server.")
+    env: list[Variable] = Field(
+        default_factory=list, description="Variables that are passed on to the command."
+    )
+    api_key_env: Variable | None = Field(
+        None, description="The variable whose value is sent to the url as a bearer token."
+    )
+    polls: list[str] = Field(
+        default_factory=list, description="Its tools that are meant to be called again and again."
+    )
+    changes_state: list[str] = Field(
+        default_factory=list, description="Its tools whose success resets the loop counts."
+    )
+    timeout: PositiveSeconds = Field(60.0, description="The limit on one call of its tools.")
 
     @model_validator(mode="after")
     def _one_way_in(self) -> Self:
         if (self.command is None) == (self.url is None):
             raise ValueError("needs either command or url")
+        if self.env and self.url:
+            raise ValueError("has env, which is for a command; a url takes api_key_env")
+        if self.api_key_env and self.command:
+            raise ValueError("has api_key_env, which is for a url; a command takes env")
         return self

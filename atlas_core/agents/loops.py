@@ -1,0 +1,210 @@
+"""Tells a run that is going round in circles from one that is getting on. Pure: no I/O, no time.
+
+A loop is first answered with a warning in place of the call's result. The run is stopped only if
+the model goes on after it has had a turn to read that warning.
+"""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from atlas_core import limits
+from atlas_core.agents.tools.arguments import canonical
+from atlas_core.messages import ToolCall
+
+Pattern = Literal["repeat", "cycle", "invalid_calls", "same_error"]
+
+_LONGEST_CYCLE = 6
+_MOST_EVIDENCE = 12
+_SHOWN_CHARACTERS = 160
+# Many tools report a failure by returning it.
+_READS_AS_ERROR = re.compile(
+    r"""[\s{"'\[]*+(?:error|failed|failure)\b(?!"?: ?(?:null|false))""", re.I
+)
+
+#: What happened, for the model and for people. Neither holds arguments or results.
+_FINDINGS: dict[Pattern, str] = {
+    "repeat": "made the same call to {tool} again and again, with the same result",
+    "cycle": "went round the same few calls, with the same results",
+    "invalid_calls": "made one invalid tool call after another",
+    "same_error": "reworded a call to {tool} that kept getting the same error",
+}
+
+#: A tool's name and canonical arguments.
+_Key = tuple[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Loop:
+    """The verdict on a call that must not run."""
+
+    pattern: Pattern
+    #: The model was warned and went on, so the run ends.
+    stop: bool
+    #: For the model, as the call's result.
+    result: str
+    #: For people and the log.
+    message: str
+    #: The calls that show the loop, with their results. It stays with the conversation.
+    evidence: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class _Made:
+    """A call that ran, or was invalid."""
+
+    number: int
+    turn: int
+    key: _Key
+    result: str
+
+    def __str__(self) -> str:
+        name, arguments = self.key
+        return f"Call {self.number}: {_brief(name)}({_brief(arguments)}) → {_brief(self.result)}"
+
+
+@dataclass(slots=True)
+class _Streak:
+    """Calls that came to the same thing."""
+
+    calls: list[_Made] = field(default_factory=list)
+    #: The turn in which the model was first warned of them.
+    warned: int | None = None
+    #: The model heeded that warning and got on elsewhere, so one more try may run.
+    reprieved: bool = False
+
+
+class LoopDetector:
+    """Watches one run. `check` each call before it runs, and `record` what came of it."""
+
+    def __init__(self, max_repeats: int = 3) -> None:
+        self._allowed = max_repeats - 1
+        self._turn = 0
+        self._number = 0
+        self._changes: set[_Key] = set()
+        self._reset()
+
+    def _reset(self) -> None:
+        self._trail: list[_Made] = []
+        self._repeats: dict[_Key, _Streak] = {}
+        self._errors: dict[str, _Streak] = {}
+        self._invalid = _Streak()
+        #: The turn of the first warning that no progress has followed.
+        self._unheeded: int | None = None
+
+    def next_turn(self) -> None:
+        """The model has read every result so far, and answered."""
+        self._turn += 1
+
+    def check(
+        self, call: ToolCall, *, problem: str | None = None, polls: bool = False
+    ) -> Loop | None:
+        """`problem` is why the call is invalid or invented, if it is."""
+        self._number += 1
+        key = _key(call)
+        if problem is not None:
+            self._invalid.calls.append(_Made(self._number, self._turn, key, problem))
+            if len(self._invalid.calls) > self._allowed:
+                return self._found("invalid_calls", call, [self._invalid], problem)
+            return None
+        self._invalid = _Streak()
+        if polls:
+            return None
+        repeats = self._repeats.get(key)
+        if repeats and len(repeats.calls) >= self._allowed:
+            cycle = self._cycle(key)
+            return self._found("cycle" if cycle else "repeat", call, cycle or [repeats])
+        errors = self._errors.get(call.name, _Streak())
+        # Calls made side by side are no rewording: the model had not yet seen the error.
+        rewordings = len({made.turn for made in errors.calls} - {self._turn})
+        # It takes two errors to be the same, whatever the limit.
+        if rewordings >= max(2, self._allowed) and not errors.reprieved:
+            return self._found("same_error", call, [errors])
+        return None
+
+    def record(
+        self,
+        call: ToolCall,
+        result: str,
+        *,
+        failed: bool = False,
+        polls: bool = False,
+        changes_state: bool = False,
+    ) -> None:
+        made = _Made(self._number, self._turn, _key(call), result)
+        failed = failed or bool(_READS_AS_ERROR.match(result))
+        if changes_state and not failed and made.key not in self._changes:
+            self._changes.add(made.key)
+            self._reset()
+        if polls:
+            return
+        self._trail.append(made)
+        self._repeats[made.key] = repeats = _extended(self._repeats.get(made.key), made)
+        if failed:
+            self._errors[call.name] = _extended(self._errors.get(call.name), made)
+            return
+        self._errors.pop(call.name, None)
+        if len(repeats.calls) == 1:
+            self._note_progress()
+
+    def _note_progress(self) -> None:
+        """The model learnt something new, which may be just what a failing tool needed."""
+        self._unheeded = None
+        for errors in self._errors.values():
+            if errors.warned is not None and errors.warned < self._turn:
+                errors.reprieved = True
+
+    def _cycle(self, key: _Key) -> list[_Streak]:
+        """The streaks of the calls that `key` would take round once more."""
+        keys = [made.key for made in self._trail[-2 * _LONGEST_CYCLE :]]
+        for length in range(2, _LONGEST_CYCLE + 1):
+            lap = keys[-length:]
+            if lap[0] == key and len(set(lap)) > 1 and keys[-2 * length : -length] == lap:
+                streaks = [self._repeats[member] for member in dict.fromkeys(lap)]
+                if all(len(streak.calls) >= self._allowed for streak in streaks):
+                    return streaks
+        return []
+
+    def _found(
+        self, pattern: Pattern, call: ToolCall, streaks: list[_Streak], problem: str = ""
+    ) -> Loop:
+        warnings = [self._unheeded, *(streak.warned for streak in streaks)]
+        stop = any(turn is not None and turn < self._turn for turn in warnings)
+        if self._unheeded is None:
+            self._unheeded = self._turn
+        for streak in streaks:
+            if streak.warned is None:
+                streak.warned = self._turn
+        finding = _FINDINGS[pattern].format(tool=call.name)
+        result = (
+            f"This call was not run. You are repeating yourself: you {finding}. Try another way, "
+            f"or answer with what you have. If you go on like this, the run ends. {problem}"
+        )
+        ending = (
+            "It went on after a warning, so the run was stopped. Give it a hint or rephrase the "
+            "task, then continue."
+            if stop
+            else "The call was not run, and it was told to try another way."
+        )
+        calls = sorted((m for s in streaks for m in s.calls), key=lambda made: made.number)
+        evidence = tuple(map(str, calls[-_MOST_EVIDENCE:]))
+        return Loop(pattern, stop, result.strip(), f"The agent {finding}. {ending}", evidence)
+
+
+def _key(call: ToolCall) -> _Key:
+    if call.broken_arguments is not None:
+        return call.name, call.broken_arguments
+    return call.name, "…" if limits.too_deep(call.arguments) else canonical(call.arguments)
+
+
+def _extended(streak: _Streak | None, made: _Made) -> _Streak:
+    if streak is None or streak.calls[-1].result != made.result:
+        streak = _Streak()
+    streak.calls.append(made)
+    streak.reprieved = False
+    return streak
+
+
+def _brief(text: str) -> str:
+    line = " ".join(text[:_SHOWN_CHARACTERS].split())
+    return f"{line}…" if len(text) > _SHOWN_CHARACTERS else line

@@ -1,0 +1,29 @@
+"""What a tool may know of the run that calls it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True)
+class Rights:
+    """What the person behind a run may do through its tools."""
+
+    #: Query Atlas's health and log.
+    read_log: bool = True
+    #: Approve tools that run code.
+    run_code: bool = True
+    #: Work in a folder of their own, not the shared one.
+    own_workspace: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ToolContext:
+    """A tool gets this through a parameter of this type, which the model never sees."""
+
+    user: str | None
+    conversation: str | None
+    workspace: Path
+    rights: Rights = field(default=Rights())
+    #: The keys to take out of whatever a tool returns or raises.
+    secrets: Callable[[], Iterable[str]] = field(default=tuple, repr=False, compare=False)

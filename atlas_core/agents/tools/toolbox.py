@@ -1,0 +1,118 @@
+"""Every tool that an engine knows, by name."""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from atlas_core.agents.tools import workspace
+from atlas_core.agents.tools.base import Tool
+from atlas_core.agents.tools.context import Rights, ToolContext
+from atlas_core.agents.tools.function import tool
+from atlas_core.agents.tools.servers import McpServers
+from atlas_core.errors import SettingsError, ToolNotFoundError
+from atlas_core.settings import Settings
+
+if TYPE_CHECKING:
+    from atlas_core.store.database import Database
+
+ToolLike = Callable[..., Any] | Tool
+
+
+class Toolbox:
+    """The built-in tools, those given (which overrule them) and the MCP servers' ones."""
+
+    def __init__(
+        self,
+        tools: Iterable[ToolLike] = (),
+        *,
+        db: "Database",
+        home: Path,
+        settings: Callable[[], Settings],
+        secrets: Callable[[], Iterable[str]],
+    ) -> None:
+        self._own = _by_name(tools)
+        self._db = db
+        self._home = home
+        self._settings = settings
+        self._engine_secrets = secrets
+        self._servers = McpServers(lambda: settings().mcp, secrets)
+
+    @functools.cached_property
+    def registered(self) -> dict[str, Tool]:
+        """The tools that need no server."""
+        from atlas_core.agents.tools.builtin import builtin_tools
+
+        return {**_by_name(builtin_tools(self._db, self._settings)), **self._own}
+
+    def context(
+        self,
+        *,
+        user: str | None = None,
+        conversation: str | None = None,
+        rights: Rights | None = None,
+    ) -> ToolContext:
+        rights = rights or Rights()
+        folder = workspace.location(self._home, (user or "") if rights.own_workspace else None)
+        return ToolContext(user, conversation, folder, rights, self._secrets)
+
+    async def resolve(self, items: Iterable[str | ToolLike]) -> dict[str, Tool]:
+        """The tools, by the name that the model sees. A function overrules its own name."""
+        if isinstance(items, str):
+            raise TypeError(f"tools takes a list, such as [{items!r}].")
+        items = list(items)
+        self._servers.retire_changed()
+        given = _by_name(item for item in items if not isinstance(item, str))
+        listed: dict[str, list[Tool]] = {}
+        found: list[Tool] = []
+        for name in dict.fromkeys(item for item in items if isinstance(item, str)):
+            found += [given[name]] if name in given else await self._find(name, listed)
+        resolved: dict[str, Tool] = {}
+        for each in (*found, *given.values()):
+            other = resolved.get(each.spec.name, each)
+            if other.name != each.name:
+                raise SettingsError(
+                    f"Tools {other.name} and {each.name} have one name for the model. Rename one."
+                )
+            resolved[each.spec.name] = each
+        return resolved
+
+    async def server_tools(self, server: str) -> list[Tool]:
+        """What a configured MCP server offers now. Raises ToolServerError."""
+        return await self._servers.tools(server)
+
+    async def aclose(self) -> None:
+        await self._servers.aclose()
+
+    async def _find(self, name: str, listed: dict[str, list[Tool]]) -> list[Tool]:
+        if name in self.registered:
+            return [self.registered[name]]
+        servers = self._settings().mcp
+        # A server's name may hold dots too.
+        server = max((s for s in servers if name.startswith(f"{s}.")), key=len, default=None)
+        if server is None:
+            raise ToolNotFoundError(name, [*self.registered, *(f"{s}.*" for s in servers)])
+        if server not in listed:
+            listed[server] = await self._servers.tools(server)
+        if name == f"{server}.*":
+            return listed[server]
+        matches = [each for each in listed[server] if each.name == name]
+        if not matches:
+            raise ToolNotFoundError(name, [each.name for each in listed[server]])
+        return matches
+
+    def _secrets(self) -> Iterator[str]:
+        yield from self._engine_secrets()
+        yield from self._servers.secrets()
+
+
+def _by_name(items: Iterable[ToolLike]) -> dict[str, Tool]:
+    tools: dict[str, Tool] = {}
+    for item in items:
+        made = item if isinstance(item, Tool) else tool(item)
+        other = tools.setdefault(made.name, made)
+        if getattr(other, "function", other) != getattr(made, "function", made):
+            raise SettingsError(
+                f"Two tools are named {made.name}. Rename one, as with @tool(name=…)."
+            )
+    return tools
