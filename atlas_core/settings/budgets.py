@@ -7,14 +7,17 @@ from pydantic import Field, field_validator, model_validator
 
 from atlas_core.settings.base import Table
 
+Per = Literal["user", "agent", "key", "run", "all"]
+Period = Literal["hour", "day", "month"]
+
 
 class BudgetSettings(Table):
-    per: Literal["user", "agent", "key", "run", "all"] = Field(
-        "all", description="Each of these has an allowance of its own."
+    per: Per = Field("all", description="Each of these has an allowance of its own.")
+    only: list[str] = Field(
+        default_factory=list,
+        description="The users, agents or keys to which it applies; empty for all of them.",
     )
-    period: Literal["hour", "day", "month"] | None = Field(
-        None, description='When it resets; none for per = "run".'
-    )
+    period: Period | None = Field(None, description='When it resets; none for per = "run".')
     usd: float | None = Field(None, ge=0, le=1e9, description="The cap in dollars.")
     tokens: int | None = Field(None, ge=0, le=10**15, description="The cap in tokens.")
     timezone: str = Field("UTC", description="Where the period's midnight is.")
@@ -37,4 +40,6 @@ class BudgetSettings(Table):
             raise ValueError('takes no period with per = "run"')
         if self.per != "run" and not self.period:
             raise ValueError('needs a period: "hour", "day" or "month"')
+        if self.only and self.per in ("run", "all"):
+            raise ValueError('takes "only" just with per = "user", "agent" or "key"')
         return self

@@ -1,0 +1,121 @@
+"""Reserve an attempt's worst case before it is sent, and settle what it used afterwards."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from decimal import Decimal
+
+from atlas_core.budgets import wording
+from atlas_core.budgets.admission import Demand, Prices
+from atlas_core.budgets.caps import Cap, caps_for, to_nanos
+from atlas_core.budgets.clerk import Answer, Clerk, Settlement, unavailable
+from atlas_core.budgets.leases import Leases
+from atlas_core.budgets.postings import Claim, Reservation
+from atlas_core.events import Event, Scope
+from atlas_core.messages import Usage
+from atlas_core.resilience.clock import Clock
+from atlas_core.store.database import Database
+from atlas_core.store.meters import MeterStore
+
+__all__ = ["Ledger", "Reservation"]
+
+#: Seconds that a call waits for a database that takes no transaction, before it is refused.
+RESERVE_PATIENCE = 5.0
+#: Seconds that an answer waits for its settlement, which then goes on without it. The
+#: reservation is committed already, so the spend is counted in either case.
+SETTLE_PATIENCE = 2.0
+
+
+class Ledger:
+    """One process's access to the budgets' meters, which all processes on a database share."""
+
+    caps = staticmethod(caps_for)
+
+    def __init__(self, db: Database, clock: Clock) -> None:
+        store = MeterStore(db)
+        self._clock = clock
+        self._clerk = Clerk(store, clock)
+        self._leases = Leases(store, clock)
+
+    async def reserve(
+        self,
+        caps: tuple[Cap, ...],
+        *,
+        scope: Scope,
+        model: str,
+        facts: Prices,
+        input_tokens: int,
+        output_limit: int | None,
+        most_output: int,
+        deadline: float,
+        emit: Callable[[Event], object],
+    ) -> Reservation:
+        """Take room under all caps or none, waiting while only other calls' reservations block it.
+
+        `output_limit` is the caller's own. Without one, the reservation's is `most_output`,
+        lowered to what is left. `deadline` is on the clock's `monotonic`, and `emit` hears the
+        warning at 80%. Raises `BudgetExceededError`, `UnpricedModelError` or `StorageError`.
+        """
+        demand = Demand.of(facts, input_tokens, output_limit, most_output)
+        if not demand.priced:
+            for cap in caps:
+                if cap.needs_price:
+                    raise wording.unpriced(cap, model)
+        claim = Claim(caps, scope, model, demand, emit)
+        loop = asyncio.get_running_loop()
+        answer: Answer = loop.create_future()
+
+        def watch() -> None:
+            nonlocal timer
+            left = deadline - self._clock.monotonic()
+            silence = time.monotonic() - max(asked, self._clerk.last_commit)
+            if answer.done():
+                return
+            if left <= 0 and claim.waits_for:
+                answer.set_exception(wording.crowded_out(claim.waits_for[1], self._clock.now()))
+            elif silence >= RESERVE_PATIENCE:
+                answer.set_exception(unavailable())
+            else:
+                timer = loop.call_later(_next_look(left), watch)
+
+        asked = time.monotonic()
+        timer = loop.call_later(_next_look(deadline - self._clock.monotonic()), watch)
+        self._clerk.claim(claim, answer)
+        try:
+            return await answer
+        except asyncio.CancelledError:
+            if answer.done() and not answer.cancelled() and not answer.exception():
+                self._clerk.settle(Settlement(answer.result()))
+            raise
+        finally:
+            timer.cancel()
+
+    async def settle(self, reservation: Reservation, usage: Usage, cost: Decimal | None) -> None:
+        """Charge what the attempt used, and free the rest. A cost of None charges all reserved.
+
+        Neither cancellation nor a fault of the database loses the charge, and no fault is raised.
+        """
+        nanos = reservation.need.nanos if cost is None else to_nanos(cost)
+        loop = asyncio.get_running_loop()
+        tried: asyncio.Future[None] = loop.create_future()
+        self._clerk.settle(Settlement(reservation, nanos, usage.total_tokens, tried))
+        timer = loop.call_later(SETTLE_PATIENCE, lambda: tried.done() or tried.set_result(None))
+        try:
+            await tried
+        finally:
+            timer.cancel()
+
+    def upkeep(self) -> None:
+        """Renew this process's reservations, charge dead processes' and drop old meters.
+
+        Blocking, and to be called about twice a second. Raises `StorageError`.
+        """
+        self._leases.upkeep()
+
+    def close(self) -> None:
+        """Write out the settlements that are still on their way. Blocking."""
+        self._clerk.close()
+
+
+def _next_look(until_deadline: float) -> float:
+    return min(0.5, max(0.02, until_deadline))

@@ -1,0 +1,112 @@
+"""Reserving and settling, as done inside one transaction on the meters."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from atlas_core.budgets import wording
+from atlas_core.budgets.admission import Demand, Need, affordable, blocking, fits, refusing
+from atlas_core.budgets.caps import WARNING_PERCENT, Cap
+from atlas_core.errors import BudgetExceededError
+from atlas_core.events import BudgetEvent, Event, Scope, new_id
+from atlas_core.store.meters import Meter, MeterKey, Meters
+
+
+@dataclass(slots=True)
+class Claim:
+    """An attempt that asks for room under its caps."""
+
+    caps: tuple[Cap, ...]
+    scope: Scope
+    model: str
+    demand: Demand
+    emit: Callable[[Event], object]
+    #: What it asked for when it last had to wait, and the cap that made it.
+    waits_for: tuple[Need, Cap] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reservation:
+    """Room for one attempt. It must be settled, however the attempt ends."""
+
+    id: str
+    need: Need
+    claim: Claim = field(repr=False)
+    #: The meter of each of the claim's caps. A call belongs to the period in which it starts.
+    keys: tuple[MeterKey, ...] = field(repr=False)
+
+    @property
+    def output_limit(self) -> int:
+        """The output limit that the request must carry."""
+        return self.need.output_tokens
+
+
+def admit(meters: Meters, claim: Claim, now: float) -> Reservation | BudgetExceededError | None:
+    """Reserve, refuse, or (None) have the claim wait for calls in flight."""
+    sandbox = claim.scope.traffic == "sandbox"
+    keys = tuple(cap.meter(now, sandbox=sandbox) for cap in claim.caps)
+    read = [(cap, _open(meters, key, cap, now)) for cap, key in zip(claim.caps, keys, strict=True)]
+    enforced = [(cap, meter) for cap, meter in read if cap.enforced]
+    demand = claim.demand
+    # Working out a lowered limit is dear, so a claim that still has to wait keeps its last one.
+    if claim.waits_for and _still_waits(claim, enforced):
+        return None
+    need = affordable(demand, enforced, demand.most)
+    if need is None:
+        return _refuse(demand, enforced, now)
+    if cap := blocking(need, enforced):
+        claim.waits_for = need, cap
+        return None
+    for cap, meter in enforced:
+        if meter.marks and not cap.reached(meter.nanos, meter.tokens, WARNING_PERCENT):
+            meter.unmark(cap.mark("spent"))
+    reservation = Reservation(new_id(), need, claim, keys)
+    meters.hold(reservation.id, set(keys), need.nanos, need.tokens)
+    return reservation
+
+
+def charge(
+    meters: Meters, reservation: Reservation, nanos: int, tokens: int, now: float
+) -> list[BudgetEvent]:
+    """Put what was used in place of the reservation, and give the warnings that are due."""
+    meters.settle(reservation.id, set(reservation.keys), nanos, tokens)
+    claim = reservation.claim
+    return [
+        BudgetEvent(
+            time=now,
+            scope=claim.scope,
+            kind="warning",
+            model=claim.model,
+            message=wording.warning(cap, meter, now),
+            budget=cap.name,
+            holder=cap.holder,
+        )
+        for cap, key in zip(claim.caps, reservation.keys, strict=True)
+        if (key.ends == 0 or now < key.ends)
+        and (meter := meters.get(key))
+        and cap.reached(meter.nanos, meter.tokens, WARNING_PERCENT)
+        and meter.mark(cap.mark("warned"))
+    ]
+
+
+def _open(meters: Meters, key: MeterKey, cap: Cap, now: float) -> Meter:
+    return meters.get(key) or meters.start(key)
+
+
+def _still_waits(claim: Claim, meters: list[tuple[Cap, Meter]]) -> bool:
+    assert claim.waits_for
+    need = claim.waits_for[0]
+    return blocking(need, meters) is not None and not refusing(need, meters)
+
+
+def _refuse(demand: Demand, meters: list[tuple[Cap, Meter]], now: float) -> BudgetExceededError:
+    least = demand.at(demand.least_output)
+    full = refusing(least, meters)
+    for cap, meter in full:
+        if fits(least, cap):
+            meter.mark(cap.mark("spent"))
+    # A budget with a way on comes first; otherwise the one that keeps the caller out longest.
+    cap, meter = max(
+        full,
+        key=lambda pair: (pair[0].budget.when_spent is not None, pair[1].key.ends or float("inf")),
+    )
+    return wording.refusal(cap, meter, least, now, fixed=demand.fixed)

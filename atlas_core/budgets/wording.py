@@ -1,0 +1,100 @@
+"""The sentences that budgets say to people."""
+
+import re
+from datetime import datetime, tzinfo
+from zoneinfo import ZoneInfo
+
+from atlas_core.budgets.admission import Need, fits
+from atlas_core.budgets.caps import Cap, to_dollars
+from atlas_core.errors import BudgetExceededError, UnpricedModelError
+from atlas_core.store.meters import Meter
+
+_RESET = re.compile(r" It resets on \d{4}-\d\d-\d\d at \d\d:\d\d \([^()]+\)\.")
+
+
+def dollars(nanos: int) -> str:
+    """Cents, or as many places as show two digits of a smaller amount."""
+    places = max(2, 11 - len(str(nanos))) if nanos else 2
+    whole, _, fraction = f"{to_dollars(nanos):,.{places}f}".partition(".")
+    return f"${whole}.{fraction.rstrip('0'):0<2}"
+
+
+def resets_at(cap: Cap, now: float) -> datetime | None:
+    window = cap.window(now)
+    return datetime.fromtimestamp(window.ends, ZoneInfo(cap.budget.timezone)) if window else None
+
+
+def in_zone(message: str, reset: datetime | None, zone: tzinfo) -> str:
+    """A budget's message with its reset time, which is in the budget's zone, put in `zone`."""
+    return _RESET.sub(_resets(reset.astimezone(zone)), message) if reset else message
+
+
+def refusal(cap: Cap, meter: Meter, need: Need, now: float, *, fixed: bool) -> BudgetExceededError:
+    """`need` is the least that the call could do with; `fixed` if its caller set the limit."""
+    if cap.tokens is not None and meter.tokens + need.tokens > cap.tokens:
+        left, limit = f"{max(0, cap.tokens - meter.tokens):,}", f"{cap.tokens:,} tokens"
+        needed = f"{need.tokens:,}"
+    else:
+        nanos = cap.nanos or 0
+        left, limit = dollars(max(0, nanos - meter.nanos)), dollars(nanos)
+        needed = dollars(need.nanos)
+    smaller = "a lower output limit" if fixed else "a shorter prompt"
+    if fits(need, cap):
+        state = "is spent"
+        advice = "Try again then" if cap.budget.period else "Start a new run"
+    else:
+        state, advice = "is too small for this call", f"Try {smaller}"
+    return _error(
+        cap,
+        now,
+        f"{_subject(cap)} {state}: {left} of {limit} is left, and the call may need {needed}."
+        f"{_reset_sentence(cap, now)} {advice}, or ask an admin to raise it on the Budgets page.",
+    )
+
+
+def crowded_out(cap: Cap, now: float) -> BudgetExceededError:
+    return _error(
+        cap,
+        now,
+        f"{_subject(cap)} has no room: calls in flight have reserved what is left, and did not "
+        f"end in time.{_reset_sentence(cap, now)} Try again in a moment.",
+    )
+
+
+def warning(cap: Cap, meter: Meter, now: float) -> str:
+    used = []
+    if cap.nanos is not None:
+        used.append(f"{dollars(meter.nanos)} of {dollars(cap.nanos)}")
+    if cap.tokens is not None:
+        used.append(f"{meter.tokens:,} of {cap.tokens:,} tokens")
+    return f"{_subject(cap)} is running low: {' and '.join(used)} used.{_reset_sentence(cap, now)}"
+
+
+def unpriced(cap: Cap, model: str) -> UnpricedModelError:
+    return UnpricedModelError(
+        f"{model} has no known price, and budget {cap.name} is in dollars. Give the model its "
+        "input_price and output_price (0 if it is free) on the Providers page."
+    )
+
+
+def _resets(time: datetime) -> str:
+    return f" It resets on {time:%Y-%m-%d at %H:%M} ({time.tzinfo})."
+
+
+def _reset_sentence(cap: Cap, now: float) -> str:
+    reset = resets_at(cap, now)
+    return _resets(reset) if reset else ""
+
+
+def _subject(cap: Cap) -> str:
+    per = cap.budget.per
+    if per == "all":
+        return f"Budget {cap.name}"
+    if per == "run":
+        return f"Budget {cap.name} for this run"
+    whose = f"{per} {cap.holder}" if cap.holder else "calls that name no user"
+    return f"Budget {cap.name} for {whose}"
+
+
+def _error(cap: Cap, now: float, message: str) -> BudgetExceededError:
+    return BudgetExceededError(message, budget=cap.name, resets_at=resets_at(cap, now))
