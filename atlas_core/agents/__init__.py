@@ -1,0 +1,1 @@
+"""Agents: a model, tools and guards in a loop."""

@@ -1,0 +1,86 @@
+"""The loop at the heart of a run: ask the model, answer its calls, check its answer."""
+
+from atlas_core.agents.calls import ToolCalls
+from atlas_core.agents.compaction import Window
+from atlas_core.agents.judge import objection
+from atlas_core.agents.masking import masked
+from atlas_core.agents.output import Accepted, OutputCheck, Rejected
+from atlas_core.agents.work import Work
+from atlas_core.errors import MaxStepsExceededError, OutputValidationError
+from atlas_core.events import OutputRejected, Purpose, Restart
+from atlas_core.messages import Message, Request
+from atlas_core.replies import Reply
+from atlas_core.settings import AgentSettings
+from atlas_core.store.entries import Note, Said
+
+
+async def answer(
+    work: Work, agent: AgentSettings, calls: ToolCalls, check: OutputCheck, *, stream: bool
+) -> tuple[Reply, Accepted]:
+    """Go on until an answer passes every check. The caller records that answer."""
+    history = work.journal.history
+    instructions = "\n\n".join(filter(None, (agent.instructions, check.instruction)))
+    window = Window(
+        work,
+        agent.chain,
+        lambda: Request(
+            history.messages(masked(instructions, work.engine.secrets())),
+            tools=calls.offered,
+            json_format=check.json_format,
+            max_output_tokens=agent.max_output_tokens,
+        ),
+    )
+    purpose: Purpose = "answer"
+    rejections = 0
+    for _ in range(agent.max_steps):
+        reply = await window.ask(purpose, stream=stream)
+        work.draft.clear()
+        if reply.tool_calls:
+            await work.record(Said(reply.message))
+            await calls.answer(reply.tool_calls)
+            purpose = "loop" if calls.looping else "answer"
+            continue
+        verdict = await _verify(work, agent, check, reply)
+        if isinstance(verdict, Accepted):
+            return reply, verdict
+        await _reject(work, reply, verdict, stream=stream)
+        rejections += 1
+        if rejections > agent.output_retries:
+            raise OutputValidationError(
+                f"No answer passed the agent's checks. The last: {verdict.reason.rstrip('.')}. "
+                "Try again, or change the agent's instructions or checks on the Agents page."
+            )
+        purpose = "output_retry"
+    raise MaxStepsExceededError(
+        f"The agent reached its limit of {agent.max_steps} model calls before it had an answer. "
+        "Continue the run, or raise max_steps on the Agents page.",
+        limit=agent.max_steps,
+    )
+
+
+async def _verify(
+    work: Work, agent: AgentSettings, check: OutputCheck, reply: Reply
+) -> Accepted | Rejected:
+    verdict = check.verify(reply.text, truncated=reply.truncated)
+    if isinstance(verdict, Rejected) or agent.judge is None:
+        return verdict
+    reason = await objection(work, agent.judge, verdict.text)
+    if reason is None:
+        return verdict
+    correction = (
+        f"A reviewer rejected that answer: {reason}\n"
+        f"Write the whole answer again, and meet this rubric strictly: {agent.judge.rubric}"
+    )
+    return Rejected("judge", reason, correction)
+
+
+async def _reject(work: Work, reply: Reply, verdict: Rejected, *, stream: bool) -> None:
+    message = f"The answer failed the {verdict.kind} check."
+    if stream:
+        work.tell(Restart, kind="invalid_output", model=reply.model, message=message)
+    work.emit(
+        OutputRejected, kind=verdict.kind, model=reply.model, message=message, reason=verdict.reason
+    )
+    await work.record(Note("rejected", verdict.reason))
+    exchange = (reply.message, Message("user", verdict.correction))
+    work.journal.history.aside(*masked(exchange, work.engine.secrets()))

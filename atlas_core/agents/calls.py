@@ -1,0 +1,183 @@
+"""Carries out a model's tool calls: validate, look for a loop, ask approval, run, record."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from functools import partial
+from typing import Any
+
+from atlas_core.agents.journal import result_of
+from atlas_core.agents.loops import Loop, LoopDetector
+from atlas_core.agents.records import Approve, ToolCallStep
+from atlas_core.agents.tools import (
+    UNKNOWN_OUTCOME,
+    Tool,
+    ToolContext,
+    calling,
+    describe_failure,
+    unknown_tool,
+)
+from atlas_core.agents.work import Work
+from atlas_core.errors import LoopDetectedError, MaxStepsExceededError
+from atlas_core.events import (
+    ApprovalRequested,
+    InvalidToolCall,
+    LoopDetected,
+    ToolFinished,
+    ToolStarted,
+)
+from atlas_core.messages import ToolCall
+from atlas_core.middleware import ToolStep
+from atlas_core.settings import AgentSettings
+from atlas_core.store.entries import Note, Outcome
+
+DENIED = "Denied: this call was not approved, so it did not run. Do not ask for it again."
+FORBIDDEN = "Denied: this user's role may not approve tools that run code, so it did not run."
+#: An invented name is the model's own text, and it goes to the log.
+_LONGEST_NAME = 64
+
+
+class ToolCalls:
+    """The tool calls of one run. They run one at a time, in the model's order."""
+
+    def __init__(
+        self,
+        work: Work,
+        agent: AgentSettings,
+        tools: Mapping[str, Tool],
+        context: ToolContext,
+        approve: Approve | None,
+    ) -> None:
+        self._work = work
+        self._agent = agent
+        self._tools = tools
+        self._context = context
+        self._approve = approve
+        self._loops = LoopDetector(agent.max_repeats)
+        self._made = 0
+        self.offered = tuple(tool.spec for tool in tools.values() if tool.permitted(context.rights))
+        #: The last reply's calls included one that went round in a circle.
+        self.looping = False
+
+    async def answer(self, calls: tuple[ToolCall, ...]) -> None:
+        """Give each call of one reply its result."""
+        self._loops.next_turn()
+        self.looping = False
+        for call in calls:
+            await self._answer(call)
+
+    async def _answer(self, call: ToolCall) -> None:
+        tool = self._tools.get(call.name)
+        if tool is None:
+            problem: str | None = unknown_tool(call.name, [spec.name for spec in self.offered])
+        else:
+            problem = await tool.validate(call, self._context)
+        if problem is not None:
+            kind = "bad_arguments" if tool else "unknown_tool"
+            message = "The arguments were not valid." if tool else "There is no such tool."
+            about = self._about(call)
+            self._work.emit(InvalidToolCall, kind=kind, message=message, result=problem, **about)
+        loop = self._loops.check(call, problem=problem, polls=tool is not None and tool.polls)
+        if loop:
+            await self._break(call, loop)
+        elif tool is None or problem is not None:
+            await self._record(call, problem or "", "invalid")
+        else:
+            await self._carry_out(call, tool)
+
+    async def _break(self, call: ToolCall, loop: Loop) -> None:
+        self.looping = True
+        self._work.emit(
+            LoopDetected,
+            kind="stopped" if loop.stop else "warned",
+            message=loop.message,
+            evidence=loop.evidence,
+            **self._about(call),
+        )
+        await self._record(call, loop.result, "repeat", Note("loop", loop.message, loop.evidence))
+        if loop.stop:
+            raise LoopDetectedError(loop.message)
+
+    async def _carry_out(self, call: ToolCall, tool: Tool) -> None:
+        limit = self._agent.max_tool_calls
+        if self._made >= limit:
+            raise MaxStepsExceededError(
+                f"The agent reached its limit of {limit} tool calls before it had an answer. "
+                "Continue the run, or raise max_tool_calls on the Agents page.",
+                limit=limit,
+            )
+        self._made += 1
+        denial = await self._denial(call, tool)
+        if denial:
+            self._work.emit(ToolFinished, kind="denied", result=denial, **self._about(call))
+            await self._record(call, denial, "denied")
+            result, failed = denial, True
+        else:
+            result, failed = await self._run(call, tool)
+        self._loops.record(
+            call, result, failed=failed, polls=tool.polls, changes_state=tool.changes_state
+        )
+
+    async def _denial(self, call: ToolCall, tool: Tool) -> str | None:
+        if not tool.needs_approval(self._agent.allow):
+            return None
+        if tool.runs_code and not self._context.rights.run_code:
+            return FORBIDDEN
+        if self._approve is None:
+            return DENIED
+        request = self._work.emit(
+            ApprovalRequested, message=tool.approval_text, **self._about(call)
+        )
+        verdict = await calling.call(partial(self._approve, request))
+        # A callback that hands back what someone typed must not approve with "no".
+        return None if verdict is True else DENIED
+
+    async def _run(self, call: ToolCall, tool: Tool) -> tuple[str, bool]:
+        work, clock = self._work, self._work.engine.clock
+
+        async def run(step: ToolStep) -> str:
+            return await tool.run(step.call.arguments, self._context)
+
+        work.emit(ToolStarted, **self._about(call))
+        work.journal.begin_call()
+        started = clock.monotonic()
+        outcome: Outcome = "unknown_outcome"
+        result, exception = UNKNOWN_OUTCOME, None
+        try:
+            step = ToolStep(work.scope, deepcopy(call))
+            result, outcome = str(await work.engine.middleware.wrap("tool", run)(step)), "ok"
+        except Exception as error:
+            failure = describe_failure(error, self._context)
+            result, outcome, exception = failure.text, failure.kind, error
+        finally:
+            duration = clock.monotonic() - started
+            work.emit(
+                ToolFinished,
+                kind=outcome,
+                message=f"It raised {type(exception).__name__}." if exception else "",
+                duration=duration,
+                result=result,
+                exception=exception,
+                **self._about(call),
+            )
+        await self._record(call, result, outcome, duration=duration)
+        return result, outcome != "ok"
+
+    async def _record(
+        self,
+        call: ToolCall,
+        result: str,
+        outcome: Outcome,
+        *notes: Note,
+        duration: float | None = None,
+    ) -> None:
+        work = self._work
+        work.steps.append(ToolCallStep(self._name(call), call.arguments, result, outcome, duration))
+        await work.record(result_of(call, result, outcome, duration), *notes)
+
+    def _name(self, call: ToolCall) -> str:
+        tool = self._tools.get(call.name)
+        return tool.name if tool else call.name[:_LONGEST_NAME]
+
+    def _about(self, call: ToolCall) -> dict[str, Any]:
+        # A copy, so that no listener or callback changes what was validated and approved.
+        return {"tool": self._name(call), "call_id": call.id, "arguments": deepcopy(call.arguments)}

@@ -1,0 +1,142 @@
+"""Keeps a history within the model's window by putting a summary in place of its older part."""
+
+import contextlib
+from collections.abc import Callable, Iterable
+
+from atlas_core.agents.history import History, Line
+from atlas_core.agents.summaries import summarize
+from atlas_core.agents.work import Work
+from atlas_core.errors import AllModelsFailedError, ContextOverflowError, ProviderError
+from atlas_core.events import Compacted, Purpose
+from atlas_core.messages import Message, Request
+from atlas_core.providers.tokens import estimate_input_tokens
+from atlas_core.replies import Reply
+from atlas_core.store.entries import Summary
+
+#: Compactions for one model call, after a provider's refusal.
+_ROUNDS = 3
+#: Tokens. No summary request fits in less.
+_SMALLEST_WINDOW = 256
+
+
+class Window:
+    """Asks a chain, and compacts first or afterwards where the history is too long for it."""
+
+    def __init__(self, work: Work, target: str, request: Callable[[], Request]) -> None:
+        self._work = work
+        self._target = target
+        self._request = request
+        # A smaller backup says so itself when its turn comes; until then it costs no detail.
+        first = work.engine.models_of(target)[0]
+        self._known = work.engine.facts(first).context_window
+
+    async def ask(self, purpose: Purpose, *, stream: bool) -> Reply:
+        request = await self._make_room()
+        for rounds_left in reversed(range(_ROUNDS)):
+            try:
+                return await self._work.ask(self._target, request, purpose, stream=stream)
+            except ProviderError as error:
+                if not _overflowed(error) or not await self._shrink(request, rounds_left == 0):
+                    raise
+            request = self._request()
+        return await self._work.ask(self._target, request, purpose, stream=stream)
+
+    async def _make_room(self) -> Request:
+        request = self._request()
+        if self._known is None:
+            return request
+        answer = min(request.max_output_tokens or 0, self._known // 2)
+        room = self._known - max(answer, self._known // 5)
+        size = estimate_input_tokens(request)
+        if size <= room:
+            return request
+        history = self._work.journal.history
+        older = choose(history, room // 4)
+        # The estimate errs high, so where a summary would not help or cannot be had, just try.
+        if older and size - _size(older) <= room:
+            with contextlib.suppress(ProviderError):
+                await self._compact(older, self._known, "near_window")
+        return self._request()
+
+    async def _shrink(self, refused: Request, last_round: bool) -> bool:
+        """Compact after a refusal. False where that cannot help."""
+        history = self._work.journal.history
+        size, everything = estimate_input_tokens(refused), choose(history, 0, spare_last=False)
+        if not everything or (self._known and size - _size(everything) > 2 * self._known):
+            return False
+        window = max(min(size, self._known or size), _SMALLEST_WINDOW)
+        while True:
+            older = choose(history, window // 5) or choose(history, 0)
+            try:
+                await self._compact(
+                    everything if last_round or not older else older, window, "context_overflow"
+                )
+            except ProviderError as error:
+                window //= 2
+                if not _overflowed(error) or window < _SMALLEST_WINDOW:
+                    raise
+            else:
+                return True
+
+    async def _compact(self, older: list[Line], window: int, kind: str) -> None:
+        work, history = self._work, self._work.journal.history
+        messages = [line.message for line in older]
+        text = await summarize(work, self._target, history.summary, messages, window)
+        gone = {line.position for line in older}
+        kept = tuple(at for at, _ in history.lines if at is not None and at not in gone)
+        await work.record(Summary(text, kept, len(older)))
+        message = f"A summary now stands for {len(older)} earlier messages."
+        work.emit(Compacted, kind=kind, message=message, messages=len(older))
+
+
+def choose(history: History, allowance: int, *, spare_last: bool = True) -> list[Line]:
+    """The lines to summarize, so that about `allowance` tokens of the latest others stay.
+
+    Instructions and the question always stay, and calls go or stay with their results. With
+    `spare_last`, so does the step whose results the model has yet to see.
+    """
+    question = history.question
+    asked_at = question.position or 0 if question else 0
+    steps = _steps(
+        line
+        for line in history.lines
+        if line.position not in (None, asked_at) and line.message.role != "system"
+    )
+
+    def is_current(step: list[Line]) -> bool:
+        return (step[0].position or 0) > asked_at
+
+    cut = len(steps)
+    while cut:
+        allowance -= _size(steps[cut - 1])
+        spared = spare_last and cut == len(steps) and is_current(steps[-1])
+        if allowance < 0 and not spared:
+            break
+        cut -= 1
+    # What stays of earlier turns must open with the user's word, as some protocols demand.
+    while 0 < cut < len(steps) and not is_current(steps[cut]) and not _asks(steps[cut][0].message):
+        cut += 1
+    return [line for step in steps[:cut] for line in step]
+
+
+def _steps(lines: Iterable[Line]) -> list[list[Line]]:
+    steps: list[list[Line]] = []
+    for line in lines:
+        if line.message.role == "tool" and steps:
+            steps[-1].append(line)
+        else:
+            steps.append([line])
+    return steps
+
+
+def _asks(message: Message) -> bool:
+    return message.role == "user"
+
+
+def _size(lines: Iterable[Line]) -> int:
+    return estimate_input_tokens(Request(tuple(line.message for line in lines)))
+
+
+def _overflowed(error: ProviderError) -> bool:
+    causes = error.errors if isinstance(error, AllModelsFailedError) else (error,)
+    return any(isinstance(cause, ContextOverflowError) for cause in causes)

@@ -1,0 +1,154 @@
+"""A run's hold on its conversation: what it adds is committed before it is used."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+from atlas_core.agents.history import History
+from atlas_core.agents.masking import masked
+from atlas_core.agents.tools import UNKNOWN_OUTCOME
+from atlas_core.errors import ConversationBusyError, StorageError
+from atlas_core.messages import Message, ToolCall
+from atlas_core.store.conversations import LEASE, Conversation, Conversations
+from atlas_core.store.entries import Ending, Entry, Item, Outcome, Said
+
+NOT_RUN = "Not run: the run ended before this call's turn. It had no effect."
+_LONGEST_POLL = 0.5
+
+
+def result_of(call: ToolCall, text: str, outcome: Outcome, duration: float | None = None) -> Said:
+    message = Message(
+        "tool", text, tool_call_id=call.id, tool_name=call.name, is_error=outcome != "ok"
+    )
+    return Said(message, outcome, duration)
+
+
+async def _to_the_end(work: Callable[[], None]) -> None:
+    """Do blocking work in a thread. A cancellation waits for it, so that writes stay in order."""
+    done = asyncio.get_running_loop().run_in_executor(None, work)
+    cancelled = None
+    while not done.done():
+        try:
+            await asyncio.wait([done])
+        except asyncio.CancelledError as error:
+            cancelled = error
+    if cancelled:
+        raise cancelled from done.exception()
+    done.result()
+
+
+class Journal:
+    """Until `open` is called it keeps the history in memory alone."""
+
+    def __init__(
+        self, store: Conversations, run_id: str, secrets: Callable[[], Collection[str]]
+    ) -> None:
+        self.history = History()
+        self._store = store
+        self._run_id = run_id
+        self._secrets = secrets
+        self._length = 0
+        self._in_tool = False
+        self._held: Conversation | None = None
+        self._renewal: asyncio.Task[None] | None = None
+
+    async def open(
+        self,
+        owner: str | None,
+        name: str,
+        *,
+        agent: str,
+        prompt: tuple[Message, ...],
+        patience: float,
+    ) -> None:
+        """Take the conversation, waiting up to `patience` seconds for another run to leave it."""
+
+        asked = next((message.text for message in prompt if message.role == "user"), "")
+        # With nothing to say there is nothing to begin a conversation with.
+        title = masked(asked, self._secrets()) if prompt else None
+
+        def claim() -> None:
+            self._held = self._store.claim(owner, name, self._run_id, agent=agent, title=title)
+            if self._held:
+                self._take_over(self._held)
+
+        give_up, pause = time.monotonic() + patience, 0.02
+        await _to_the_end(claim)
+        while self._held is None:
+            if time.monotonic() >= give_up:
+                raise ConversationBusyError(
+                    "Another answer is being written in this conversation. "
+                    "Wait for it to end, then try again."
+                )
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, _LONGEST_POLL)
+            await _to_the_end(claim)
+        self._renewal = asyncio.create_task(self._renew(self._held))
+
+    async def add(self, *items: Item) -> None:
+        if self._held:
+            await _to_the_end(lambda: self._write(self._run_id, items))
+        else:
+            self._write(self._run_id, items)
+
+    def begin_call(self) -> None:
+        """The first call without a result starts to run: until it has one, anything may be so."""
+        self._in_tool = True
+
+    async def close(self, *items: Item) -> None:
+        """Add the run's last items, and leave the conversation."""
+        if self._renewal:
+            self._renewal.cancel()
+        if self._held:
+            last = (*self._closing_results(self._in_tool), *items)
+            await _to_the_end(lambda: self._write(self._run_id, last, leave=True))
+
+    def _take_over(self, found: Conversation) -> None:
+        for entry in self._store.entries(found, found.context_from):
+            self.history.apply(entry.position, entry.item)
+        self._length = found.length
+        if found.run_id:
+            # Its process died. Only a call that was waiting for approval is known not to have run.
+            results = self._closing_results(in_tool=found.approval is None)
+            self._write(found.run_id, (*results, Ending("interrupted")))
+
+    def _closing_results(self, in_tool: bool) -> list[Said]:
+        """Every protocol refuses a history in which a call has no result."""
+        return [
+            result_of(call, UNKNOWN_OUTCOME, "unknown_outcome")
+            if in_tool and number == 0
+            else result_of(call, NOT_RUN, "not_run")
+            for number, call in enumerate(self.history.open_calls)
+        ]
+
+    def _write(self, run_id: str, items: tuple[Item, ...], *, leave: bool = False) -> None:
+        entries = [
+            Entry(position, run_id, item)
+            for position, item in enumerate(masked(items, self._secrets()), self._length + 1)
+        ]
+        if self._held:
+            stored = [*map(_unsigned, entries)] if self.history.has_asides else entries
+            self._store.append(self._held, self._run_id, stored, leave=leave)
+        if leave:
+            self._held = None
+        self._length += len(entries)
+        self._in_tool = False
+        for entry in entries:
+            self.history.apply(entry.position, entry.item)
+
+    async def _renew(self, held: Conversation) -> None:
+        while True:
+            await asyncio.sleep(LEASE / 5)
+            # The lease outlasts a few misses, and the next write says whether it was lost.
+            with contextlib.suppress(StorageError, ConversationBusyError):
+                await asyncio.to_thread(self._store.renew, held, self._run_id)
+
+
+def _unsigned(entry: Entry) -> Entry:
+    """Reasoning that followed a rejected answer is void in a history without that answer."""
+    if isinstance(entry.item, Said):
+        message = replace(entry.item.message, opaque=None)
+        return replace(entry, item=replace(entry.item, message=message))
+    return entry

@@ -1,0 +1,193 @@
+"""An agent's run from start to end, and what it leaves in its conversation and in the log."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+from pydantic import BaseModel
+
+from atlas_core import limits
+from atlas_core.agents.answering import answer
+from atlas_core.agents.calls import ToolCalls
+from atlas_core.agents.journal import Journal
+from atlas_core.agents.masking import masked
+from atlas_core.agents.output import Accepted, OutputCheck
+from atlas_core.agents.records import Approve, Run, RunCompleted, RunStarted
+from atlas_core.agents.tools import Rights, Tool
+from atlas_core.agents.work import Services, Work
+from atlas_core.errors import (
+    AtlasError,
+    BudgetExceededError,
+    ConversationBusyError,
+    InvalidRequestError,
+    ProviderError,
+    StorageError,
+)
+from atlas_core.events import Listener, RunFinished, Scope, new_id
+from atlas_core.messages import Message
+from atlas_core.middleware import RunStep
+from atlas_core.replies import Reply
+from atlas_core.settings.resilience import is_model_name
+from atlas_core.store.conversations import Conversations
+from atlas_core.store.entries import Ending, Note, Said
+
+#: What a task is cancelled with when its server shuts down, as opposed to a user's Stop.
+SHUTDOWN = "interrupted"
+_ALL_RIGHTS = Rights()
+
+
+class Runner:
+    """Runs an engine's agents. Keep one: it remembers recent conversations' entries."""
+
+    def __init__(self, engine: Services) -> None:
+        self._engine = engine
+        self.conversations = Conversations(engine.db)
+
+    async def run(
+        self,
+        agent: str,
+        prompt: tuple[Message, ...],
+        *,
+        user: str | None = None,
+        conversation: str | None = None,
+        tools: Iterable[str | Callable[..., Any] | Tool] = (),
+        output: type[BaseModel] | None = None,
+        approve: Approve | None = None,
+        on_event: Listener | None = None,
+        stream: bool = False,
+        rights: Rights = _ALL_RIGHTS,
+        wait: bool = True,
+    ) -> Run:
+        """Answer `prompt`. With none, go on from where `conversation` stands, or answer anew.
+
+        Another run in the same conversation is waited for, up to `timeouts.deadline`.
+        """
+        engine, settings = self._engine, self._engine.settings
+        config = settings.agent(agent)
+        check = OutputCheck.for_agent(config, output)
+        _check_id(conversation)
+        scripted = all(map(settings.is_scripted, engine.models_of(config.chain)))
+        scope = Scope(
+            run_id=new_id(),
+            user=user,
+            agent=agent,
+            chain=None if is_model_name(config.chain) else config.chain,
+            traffic="sandbox" if scripted else "live",
+        )
+        wanted = (*config.tools, *tools)
+
+        async def perform(step: RunStep) -> Run:
+            journal = Journal(self.conversations, scope.run_id or "", engine.secrets)
+            work = Work(engine, step.scope, journal, on_event)
+            owner = step.scope.user
+            async with _ending(work):
+                if conversation is not None:
+                    await journal.open(
+                        owner,
+                        conversation,
+                        agent=agent,
+                        prompt=step.messages,
+                        patience=settings.timeouts.deadline if wait else 0,
+                    )
+                await _begin(work, step.messages)
+                context = engine.toolbox.context(
+                    user=owner, conversation=conversation, rights=rights
+                )
+                found = await engine.toolbox.resolve(wanted)
+                calls = ToolCalls(work, config, found, context, approve)
+                return await _finish(work, *await answer(work, config, calls, check, stream=stream))
+
+        run: Run = await engine.middleware.wrap("run", perform)(RunStep(scope, prompt))
+        if on_event:
+            on_event(RunCompleted(time=engine.clock.now(), scope=scope, model=run.model, run=run))
+        return run
+
+
+def _check_id(conversation: object) -> None:
+    longest = limits.NAME_CHARACTERS
+    if conversation is not None and not (
+        isinstance(conversation, str) and len(conversation) <= longest
+    ):
+        raise InvalidRequestError(
+            f"conversation must be a string of at most {longest} characters.", code="conversation"
+        )
+
+
+async def _begin(work: Work, prompt: tuple[Message, ...]) -> None:
+    history = work.journal.history
+    if prompt:
+        await work.record(*map(Said, prompt))
+    elif history.question is None:
+        raise InvalidRequestError("There is nothing to answer. Send a message first.")
+    elif history.answered:
+        await work.record(Note("withdrawn"))
+    work.tell(RunStarted)
+
+
+async def _finish(work: Work, reply: Reply, accepted: Accepted) -> Run:
+    text = masked(accepted.text, work.engine.secrets())
+    message = reply.message
+    if text != message.text:
+        message = replace(message, text=text, opaque=None)
+    ending = _summed(work, Ending("ok", model=reply.model, truncated=reply.truncated))
+    await work.journal.close(*work.with_notes(Said(message), ending))
+    return Run(
+        text=text,
+        steps=tuple(work.steps),
+        output=text if accepted.value is None else accepted.value,
+        usage=work.usage,
+        cost=work.cost,
+        model=reply.model,
+        request_id=work.scope.run_id or "",
+        duration=work.duration,
+        truncated=reply.truncated,
+    )
+
+
+@contextlib.asynccontextmanager
+async def _ending(work: Work) -> AsyncIterator[None]:
+    """However a run ends, its conversation is left whole and free, and the log hears of it."""
+    kind = "ok"
+    try:
+        yield
+    except (Exception, asyncio.CancelledError) as error:
+        ending = _summed(work, _describe(work, error))
+        kind = "cancelled" if isinstance(error, asyncio.CancelledError) else ending.kind
+        if isinstance(error, AtlasError):
+            error.request_id, error.steps = work.scope.run_id, tuple(work.steps)
+        # If this fails too, the lease runs out, and the run shows as interrupted.
+        with contextlib.suppress(StorageError, ConversationBusyError):
+            await work.journal.close(*work.with_notes(ending))
+        raise
+    finally:
+        work.emit(RunFinished, kind=kind, duration=work.duration, steps=len(work.steps))
+
+
+def _describe(work: Work, error: BaseException) -> Ending:
+    match error:
+        case asyncio.CancelledError():
+            kind = "interrupted" if SHUTDOWN in error.args else "cancelled"
+            return Ending(kind, detail="".join(work.draft))
+        case BudgetExceededError(resets_at=resets_at):
+            return Ending(
+                error.kind, error.user_message, resets_at=resets_at and resets_at.isoformat()
+            )
+        case ProviderError(provider_message=said) if said != error.user_message:
+            return Ending(error.kind, error.user_message, said)
+        case AtlasError():
+            return Ending(error.kind, error.user_message)
+    return Ending(
+        "error", "Something went wrong inside Atlas. Try again; the server's log says more."
+    )
+
+
+def _summed(work: Work, ending: Ending) -> Ending:
+    return replace(
+        ending,
+        duration=work.duration,
+        cost=None if work.cost is None else str(work.cost),
+        tokens=work.usage.total_tokens,
+        tries=tuple(work.tries),
+    )

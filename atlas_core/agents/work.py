@@ -1,0 +1,155 @@
+"""What the parts of one run share: its way to the models, its events and its record."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any, Protocol, TypeVar
+
+from atlas_core.agents.journal import Journal
+from atlas_core.agents.records import ModelStep, Step
+from atlas_core.agents.tools import Toolbox
+from atlas_core.events import (
+    Attempt,
+    BudgetEvent,
+    Event,
+    EventBus,
+    Listener,
+    Purpose,
+    Restart,
+    Scope,
+    Skip,
+    TextDelta,
+)
+from atlas_core.messages import Request, Usage
+from atlas_core.middleware import Stack
+from atlas_core.providers.prices import ModelFacts
+from atlas_core.replies import Reply
+from atlas_core.resilience.clock import Clock
+from atlas_core.settings import Settings
+from atlas_core.store.database import Database
+from atlas_core.store.entries import Item, Note, Try
+
+AnEvent = TypeVar("AnEvent", bound=Event)
+
+
+class Services(Protocol):
+    """What a run needs of the engine."""
+
+    db: Database
+    clock: Clock
+    events: EventBus
+    middleware: Stack
+
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def toolbox(self) -> Toolbox: ...
+
+    def secrets(self) -> Collection[str]: ...
+
+    def facts(self, model: str, /) -> ModelFacts: ...
+
+    def models_of(self, target: str, /) -> tuple[str, ...]: ...
+
+    async def complete(
+        self,
+        target: str,
+        request: Request,
+        scope: Scope,
+        *,
+        on_text: Callable[[str], object] | None = None,
+        on_event: Listener | None = None,
+        restartable: bool = False,
+    ) -> Reply: ...
+
+
+class Work:
+    """One run in progress."""
+
+    def __init__(
+        self, engine: Services, scope: Scope, journal: Journal, consumer: Listener | None
+    ) -> None:
+        self.engine = engine
+        self.scope = scope
+        self.journal = journal
+        self.steps: list[Step] = []
+        self.tries: list[Try] = []
+        self.usage = Usage()
+        self.cost: Decimal | None = Decimal(0)
+        #: What has been streamed of the answer that is being written.
+        self.draft: list[str] = []
+        self._consumer = consumer
+        self._notes: list[Note] = []
+        self._started = engine.clock.monotonic()
+
+    @property
+    def duration(self) -> float:
+        return self.engine.clock.monotonic() - self._started
+
+    def tell(self, event_type: type[AnEvent], **details: Any) -> AnEvent:
+        """Give an event to the run's consumer alone."""
+        event = event_type(time=self.engine.clock.now(), scope=self.scope, **details)
+        if self._consumer:
+            self._consumer(event)
+        return event
+
+    def emit(self, event_type: type[AnEvent], **details: Any) -> AnEvent:
+        """Give an event to the run's consumer, the log and the listeners."""
+        event = self.tell(event_type, **details)
+        self.engine.events.emit(event)
+        return event
+
+    def with_notes(self, *items: Item) -> tuple[Item, ...]:
+        """`items`, after the notes that were taken since the last write."""
+        notes, self._notes = self._notes, []
+        return (*notes, *items)
+
+    async def record(self, *items: Item) -> None:
+        await self.journal.add(*self.with_notes(*items))
+
+    async def ask(
+        self, target: str, request: Request, purpose: Purpose, *, stream: bool = False
+    ) -> Reply:
+        """One model call, with the chain's retries and fallbacks."""
+        reply = await self.engine.complete(
+            target,
+            request,
+            replace(self.scope, purpose=purpose),
+            on_text=self._hear_text if stream else None,
+            on_event=self._hear,
+            restartable=stream,
+        )
+        self.steps.append(
+            ModelStep(
+                reply.model,
+                purpose,
+                reply.text,
+                reply.tool_calls,
+                reply.usage,
+                reply.cost,
+                reply.attempts,
+            )
+        )
+        return reply
+
+    def _hear_text(self, piece: str) -> None:
+        self.draft.append(piece)
+        self.tell(TextDelta, text=piece)
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, Attempt):
+            self.usage += event.usage
+            self.cost = None if self.cost is None or event.cost is None else self.cost + event.cost
+        if isinstance(event, Attempt | Skip):
+            model, purpose = event.model or "", event.scope.purpose
+            self.tries.append(Try(model, event.kind, purpose, event.duration, event.message))
+        elif isinstance(event, Restart):
+            self.draft.clear()
+            self._notes.append(Note("restart", event.model or ""))
+        elif isinstance(event, BudgetEvent) and event.kind != "spent":
+            note = Note("budget", event.message)
+            if note not in self._notes:
+                self._notes.append(note)
+        if self._consumer:
+            self._consumer(event)

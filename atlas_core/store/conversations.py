@@ -1,0 +1,235 @@
+"""Conversations, each for its owner alone. One run at a time holds one, under a lease."""
+
+import hashlib
+import json
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from atlas_core import limits
+from atlas_core.errors import ConversationBusyError, InvalidRequestError
+from atlas_core.store.database import Database
+from atlas_core.store.entries import Entry, Summary, decode, encode
+from atlas_core.store.tables.conversations import CONVERSATIONS, ENTRIES
+
+#: Seconds for which a run holds a conversation without a sign of life.
+LEASE = 10.0
+TITLE_CHARACTERS = 80
+#: Of entries, as stored, that one process remembers.
+_REMEMBERED_BYTES = 32 * limits.MIB
+_REMEMBERED_CONVERSATIONS = 256
+
+#: A viewer's word to a run, which may be in another process.
+Signal = Literal["stop", "approve", "deny"]
+
+_ROW = CONVERSATIONS.c
+_FIND = select(CONVERSATIONS).where(_ROW.id == bindparam("key"))
+_SET = update(CONVERSATIONS).where(_ROW.id == bindparam("key"))
+_SET_HELD = _SET.where(_ROW.run_id == bindparam("holder"))
+_SPAN = (
+    select(ENTRIES.c.position, ENTRIES.c.run_id, ENTRIES.c.type, ENTRIES.c.content)
+    .where(ENTRIES.c.conversation == bindparam("key"))
+    .where(ENTRIES.c.position.between(bindparam("first"), bindparam("last")))
+    .order_by(ENTRIES.c.position)
+)
+_FREE = {"run_id": None, "held_until": 0.0, "approval": None, "signal": None}
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    """A tool call that waits for a person. An answer names the `ticket` that was on screen."""
+
+    ticket: str
+    tool: str
+    arguments: dict[str, Any]
+    #: What approving allows.
+    text: str
+    runs_code: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    id: str
+    #: The id that its owner knows it by.
+    name: str
+    agent: str
+    title: str
+    created: float
+    updated: float
+    #: The last entry's position.
+    length: int = 0
+    #: No model needs an entry before this one.
+    context_from: int = 1
+    #: The run that holds it, or that died holding it.
+    run_id: str | None = None
+    held_until: float = 0.0
+    approval: Approval | None = None
+    signal: Signal | None = None
+
+    @property
+    def running(self) -> bool:
+        return self.run_id is not None and time.time() < self.held_until
+
+
+class _Span(NamedTuple):
+    first: int
+    entries: list[Entry]
+    size: int
+
+
+class Conversations:
+    """An owner of None stands for callers who name no user."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._spans: dict[tuple[str, float], _Span] = {}
+        self._remembering = threading.Lock()
+
+    def find(self, owner: str | None, name: str) -> Conversation | None:
+        with self._db.read() as connection:
+            return _find(connection, _digest(owner, name))
+
+    def recent(self, owner: str | None, limit: int) -> list[Conversation]:
+        query = select(CONVERSATIONS).where(_ROW.owner == _digest(owner))
+        with self._db.read() as connection:
+            rows = connection.execute(query.order_by(_ROW.updated.desc()).limit(limit)).mappings()
+            return [_conversation(row) for row in rows]
+
+    def rename(self, owner: str | None, name: str, title: str) -> None:
+        if not title.strip():
+            raise InvalidRequestError("A title cannot be empty. Type a word or two.")
+        with self._db.write() as connection:
+            connection.execute(_SET, {"key": _digest(owner, name), "title": _title(title)})
+
+    def delete(self, owner: str | None, name: str) -> None:
+        key = _digest(owner, name)
+        with self._db.write(key) as connection:
+            connection.execute(delete(CONVERSATIONS).where(_ROW.id == key))
+            connection.execute(delete(ENTRIES).where(ENTRIES.c.conversation == key))
+        with self._remembering:
+            self._spans = {known: span for known, span in self._spans.items() if known[0] != key}
+
+    def entries(self, conversation: Conversation, first: int = 1) -> list[Entry]:
+        """From position `first` on. Entries never change, so only unseen ones are read."""
+        key = (conversation.id, conversation.created)
+        span = self._spans.get(key)
+        if span is None or not span.first <= first <= span.first + len(span.entries):
+            span = _Span(first, [], 0)
+        unseen = span.first + len(span.entries)
+        if unseen <= conversation.length:
+            bounds = {"key": conversation.id, "first": unseen, "last": conversation.length}
+            with self._db.read() as connection:
+                rows = connection.execute(_SPAN, bounds).all()
+            read = [Entry(at, run_id, decode(kind, text)) for at, run_id, kind, text in rows]
+            size = span.size + sum(len(row.content) for row in rows)
+            span = _Span(span.first, span.entries + read, size)
+            self._remember(key, span)
+        return span.entries[first - span.first : conversation.length + 1 - span.first]
+
+    def claim(
+        self, owner: str | None, name: str, run_id: str, *, agent: str, title: str | None
+    ) -> Conversation | None:
+        """Hold it for a run, and return it as it was; None while another run holds it.
+
+        A missing one is made, given a `title`.
+        """
+        key, now = _digest(owner, name), time.time()
+        held = _FREE | {"agent": agent, "run_id": run_id, "held_until": now + LEASE}
+        with self._db.write(key) as connection:
+            found = _find(connection, key)
+            if found is None:
+                if title is None:
+                    raise InvalidRequestError("There is nothing to answer. Send a message first.")
+                found = Conversation(key, name, agent, _title(title), now, now)
+                row = asdict(found) | held | {"owner": _digest(owner)}
+                connection.execute(insert(CONVERSATIONS), row)
+            elif found.running:
+                return None
+            else:
+                connection.execute(_SET, {"key": key, **held})
+        return found
+
+    def renew(self, conversation: Conversation, run_id: str) -> None:
+        with self._db.write(conversation.id) as connection:
+            _set_held(connection, conversation, run_id, {"held_until": time.time() + LEASE})
+
+    def append(
+        self, conversation: Conversation, run_id: str, entries: Sequence[Entry], *, leave: bool
+    ) -> None:
+        """Add entries as the run that holds it; with `leave`, let go of it at the same time."""
+        now = time.time()
+        changes: dict[str, Any] = dict(_FREE) if leave else {"held_until": now + LEASE}
+        changes |= {"updated": now, "length": entries[-1].position}
+        rows = []
+        for entry in entries:
+            kind, content = encode(entry.item)
+            place = {"conversation": conversation.id, "position": entry.position}
+            rows.append(place | {"run_id": entry.run_id, "type": kind, "content": content})
+            if isinstance(entry.item, Summary):
+                changes["context_from"] = min(entry.item.kept, default=entry.position)
+        with self._db.write(conversation.id) as connection:
+            _set_held(connection, conversation, run_id, changes)
+            connection.execute(insert(ENTRIES), rows)
+
+    def post_approval(
+        self, conversation: Conversation, run_id: str, approval: Approval | None
+    ) -> None:
+        """Show what the run waits for, or that it waits no longer. A stop stays in force."""
+        with self._db.write(conversation.id) as connection:
+            found = _find(connection, conversation.id)
+            signal = "stop" if found and found.signal == "stop" else None
+            changes = {"approval": approval and asdict(approval), "signal": signal}
+            _set_held(connection, conversation, run_id, changes)
+
+    def signal(self, seen: Conversation, signal: Signal) -> None:
+        """Tell the run that held it when it was `seen`. The first answer to an approval counts."""
+        with self._db.write(seen.id) as connection:
+            found = _find(connection, seen.id)
+            if found is None or found.run_id != seen.run_id:
+                return
+            if signal == "stop" or (found.approval == seen.approval and found.signal is None):
+                connection.execute(_SET, {"key": seen.id, "signal": signal})
+
+    def _remember(self, key: tuple[str, float], span: _Span) -> None:
+        with self._remembering:
+            self._spans.pop(key, None)
+            self._spans[key] = span
+            total = sum(known.size for known in self._spans.values())
+            while total > _REMEMBERED_BYTES or len(self._spans) > _REMEMBERED_CONVERSATIONS:
+                total -= self._spans.pop(next(iter(self._spans))).size
+
+
+def _set_held(
+    connection: Connection, conversation: Conversation, run_id: str, changes: Mapping[str, Any]
+) -> None:
+    values = {"key": conversation.id, "holder": run_id, **changes}
+    if not connection.execute(_SET_HELD, values).rowcount:
+        raise ConversationBusyError(
+            "The conversation was deleted, or another run took it over, before this one ended. "
+            "Look at it, then send the message again."
+        )
+
+
+def _find(connection: Connection, key: str) -> Conversation | None:
+    row = connection.execute(_FIND, {"key": key}).mappings().first()
+    return None if row is None else _conversation(row)
+
+
+def _conversation(row: Mapping[Any, Any]) -> Conversation:
+    values = {name: value for name, value in row.items() if name != "owner"}
+    return Conversation(**values | {"approval": row["approval"] and Approval(**row["approval"])})
+
+
+def _digest(*names: str | None) -> str:
+    return hashlib.sha256(json.dumps(names).encode()).hexdigest()[:32]
+
+
+def _title(text: str) -> str:
+    line = " ".join(text.lstrip()[: 10 * TITLE_CHARACTERS].split())
+    if len(line) > TITLE_CHARACTERS:
+        return f"{line[: TITLE_CHARACTERS - 1].rstrip()}…"
+    return line or "Untitled"
