@@ -1,0 +1,146 @@
+"""One request and its response, on plain ASGI."""
+
+import asyncio
+from collections.abc import Coroutine, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import orjson
+from starlette.types import Receive, Scope, Send
+
+from atlas_core import limits
+from atlas_core.events import new_id
+from atlas_core.gateway.http_errors import HttpError
+
+BODY_BYTES = 32 * limits.MIB
+BODY_SECONDS = 60
+CALLS_IN_FLIGHT = 1024
+#: The bodies of all calls in flight together.
+BYTES_IN_FLIGHT = 512 * limits.MIB
+
+_JSON = (b"content-type", b"application/json")
+_EVENT_STREAM = (
+    (b"content-type", b"text/event-stream"),
+    (b"cache-control", b"no-cache"),
+    (b"x-accel-buffering", b"no"),
+)
+
+
+class Refusal(Exception):
+    """The gateway itself turns the request down."""
+
+    def __init__(self, status: int, code: str, message: str, param: str | None = None) -> None:
+        passing = status in (429, 503)
+        self.answer = HttpError(status, code, message, param, 1 if passing else None, passing)
+
+
+class Load:
+    """What the requests in flight hold."""
+
+    calls = 0
+    bytes = 0
+
+
+class Exchange:
+    #: The response has begun, so an error can only be one of its events.
+    streaming = False
+
+    def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self.headers: dict[bytes, bytes] = dict(scope["headers"])
+        self.request_id = new_id()
+        self._receive = receive
+        self._send = send
+        self._held = 0
+
+    @contextmanager
+    def counted_in(self, load: Load) -> Iterator[None]:
+        """Counts the block as a call in flight, with the body that it reads."""
+        if load.calls >= CALLS_IN_FLIGHT:
+            raise _busy(f"{CALLS_IN_FLIGHT:,} calls")
+        load.calls += 1
+        try:
+            yield
+        finally:
+            load.calls -= 1
+            load.bytes -= self._held
+
+    async def read_json(self, load: Load) -> dict[str, Any]:
+        try:
+            async with asyncio.timeout(BODY_SECONDS):
+                body = orjson.loads(await self._read(load))
+        except TimeoutError:
+            raise Refusal(408, "timeout", f"The body took over {BODY_SECONDS} seconds.") from None
+        except orjson.JSONDecodeError as error:
+            raise Refusal(400, "invalid_json", f"The body is not JSON: {error}.") from None
+        if not isinstance(body, dict):
+            raise Refusal(400, "invalid_json", "The body must be a JSON object.")
+        if limits.too_deep(body):
+            message = f"The body's nesting is over the limit of {limits.NESTING} levels."
+            raise Refusal(400, "invalid_json", message)
+        return body
+
+    async def while_connected(self, work: Coroutine[Any, Any, None]) -> None:
+        """Cancels `work` if the client goes away. The body must have been read."""
+        task = asyncio.ensure_future(work)
+        gone = asyncio.ensure_future(self._receive())
+        gone.add_done_callback(lambda _: task.cancel())
+        try:
+            await task
+        except asyncio.CancelledError:
+            if not gone.done():
+                raise
+        finally:
+            gone.cancel()
+
+    async def send_json(self, status: int, body: object, headers: Mapping[str, str]) -> None:
+        content = orjson.dumps(body)
+        length = (b"content-length", b"%d" % len(content))
+        await self._start(status, headers, _JSON, length)
+        await self._send({"type": "http.response.body", "body": content})
+
+    async def start_stream(self, headers: Mapping[str, str]) -> None:
+        self.streaming = True
+        await self._start(200, headers, *_EVENT_STREAM)
+
+    async def send_events(self, events: bytes, *, last: bool = False) -> None:
+        await self._send({"type": "http.response.body", "body": events, "more_body": not last})
+
+    async def send_error(self, error: HttpError, attempts: int = 0) -> None:
+        if self.streaming:
+            await self.send_events(b"data: %s\n\n" % orjson.dumps(error.body), last=True)
+        else:
+            headers = {**error.headers, "x-atlas-attempts": str(attempts)}
+            await self.send_json(error.status, error.body, headers)
+
+    async def _start(
+        self, status: int, headers: Mapping[str, str], *fixed: tuple[bytes, bytes]
+    ) -> None:
+        named = {**headers, "x-request-id": self.request_id}
+        encoded = [*fixed, *((name.encode(), value.encode()) for name, value in named.items())]
+        await self._send({"type": "http.response.start", "status": status, "headers": encoded})
+
+    async def _read(self, load: Load) -> bytes:
+        _check_size(int(self.headers.get(b"content-length", 0)))
+        chunks = []
+        while True:
+            message = await self._receive()
+            if message["type"] == "http.disconnect":
+                raise Refusal(400, "invalid_json", "The body was cut off.")
+            chunks.append(message.get("body", b""))
+            self._held += len(chunks[-1])
+            load.bytes += len(chunks[-1])
+            _check_size(self._held)
+            if load.bytes > BYTES_IN_FLIGHT:
+                raise _busy(f"{BYTES_IN_FLIGHT // limits.MIB} MiB of requests")
+            if not message.get("more_body"):
+                return b"".join(chunks)
+
+
+def _check_size(size: int) -> None:
+    if size > BODY_BYTES:
+        message = f"The body is over the limit of {BODY_BYTES // limits.MIB} MiB. Send less."
+        raise Refusal(413, "request_too_large", message)
+
+
+def _busy(limit: str) -> Refusal:
+    return Refusal(429, "gateway_busy", f"The gateway is at its limit of {limit} in flight.")

@@ -1,0 +1,44 @@
+"""Making a gateway key with its budget, for the command line and the dashboard."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from atlas_core.engine import Engine
+from atlas_core.errors import ChainNotFoundError
+from atlas_core.settings import Settings
+from atlas_core.store.gateway_keys import GatewayKeys
+
+
+def issue_key(
+    engine: Engine,
+    name: str,
+    *,
+    chains: Sequence[str] = (),
+    budget: Mapping[str, Any] | None = None,
+    author: str,
+) -> str:
+    """Returns the key. `budget` holds keys of a budget's table, such as `usd` and `period`."""
+    keys = GatewayKeys(engine.db)
+    keys.check_name(name)
+    engine.refresh()
+    revision, settings = engine.revision, engine.settings
+    for chain in chains:
+        if chain not in settings.chains:
+            raise ChainNotFoundError(chain, list(settings.chains))
+    if budget:
+        # Before the key, which must never exist without it.
+        table = {**budget, "per": "key", "only": [name]}
+        changed = settings.edited({("budgets", f"key {name}"): table})
+        engine.save_settings(changed, author=author, base=revision, note=f"Budget of key {name}")
+    return keys.create(name, chains=chains, author=author)
+
+
+def describe_budgets(settings: Settings, name: str) -> str:
+    """The caps on a key in words, such as "$5 per day"; empty where it has none."""
+    described = []
+    for budget in settings.budgets.values():
+        if budget.per == "key" and (name in budget.only or not budget.only):
+            caps = [] if budget.usd is None else [f"${budget.usd:,.10g}"]
+            caps += [] if budget.tokens is None else [f"{budget.tokens:,} tokens"]
+            described.append(f"{' and '.join(caps)} per {budget.period}")
+    return "; ".join(described)
