@@ -1,0 +1,48 @@
+"""One provider, in neutral terms."""
+
+from importlib import import_module
+
+import httpx
+
+from atlas_core.messages import Completion, MediaRequest, Progress, Request
+from atlas_core.providers.capabilities import check
+from atlas_core.providers.endpoint import Endpoint
+from atlas_core.providers.exchange import Exchange
+from atlas_core.providers.protocols.base import Dialect, Target
+
+
+class ProviderClient:
+    """A call is one HTTP request, with no retry and no timer but the connection's.
+
+    It raises only `AtlasError`, and cancelling it closes the connection.
+    """
+
+    def __init__(self, endpoint: Endpoint, transport: httpx.AsyncBaseTransport) -> None:
+        self.endpoint = endpoint
+        self.needs_output_limit = endpoint.protocol == "anthropic"
+        module = import_module(f"atlas_core.providers.protocols.{endpoint.protocol}")
+        self._dialect: Dialect = module.DIALECT
+        self._exchange = Exchange(endpoint, self._dialect, transport)
+
+    def check(self, model: str, request: Request | MediaRequest) -> None:
+        """Raises `UnsupportedFeatureError` for what this provider could not be told."""
+        check(self.endpoint, self._dialect, model, request)
+
+    async def complete(self, model: str, request: Request, *, connect_timeout: float) -> Completion:
+        return await self._answer(model, request, None, connect_timeout)
+
+    async def stream(
+        self, model: str, request: Request, progress: Progress, *, connect_timeout: float
+    ) -> Completion:
+        return await self._answer(model, request, progress, connect_timeout)
+
+    async def _answer(
+        self, model: str, request: Request, progress: Progress | None, connect_timeout: float
+    ) -> Completion:
+        dialect, streamed = self._dialect, progress is not None
+        target = Target(model, f"{self.endpoint.name}/{model}", self.endpoint.preset)
+        body = dialect.encode(request, target, streamed)
+        sent = self._exchange.request(dialect.path(model, streamed), connect_timeout, body)
+        # A stop sequence can end an answer before its first word.
+        decoder = dialect.decoder(target.source, progress, may_be_empty=bool(request.stop))
+        return await self._exchange.answer(sent, model, decoder, streamed=streamed)

@@ -1,0 +1,219 @@
+"""One HTTP request to a provider, and the one place where its failures become Atlas's errors."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from functools import lru_cache
+from typing import TypeVar, cast
+
+import httpx
+
+from atlas_core.errors import InvalidRequestError, ProviderError
+from atlas_core.limits import MIB, REPLY_BYTES
+from atlas_core.messages import Completion, Usage
+from atlas_core.providers.endpoint import Endpoint
+from atlas_core.providers.faults.classify import classify
+from atlas_core.providers.faults.errors import KEPT_BYTES, ErrorMaker, decode_body, request_id
+from atlas_core.providers.faults.fault import Fault, ReportedFault
+from atlas_core.providers.protocols.answer import Decoder
+from atlas_core.providers.protocols.base import Dialect
+from atlas_core.providers.reader import AnswerReader
+from atlas_core.providers.wire import Json, dumps
+
+T = TypeVar("T")
+
+# How long a stream may stay silent once its answer is whole: for its usage to come, and after
+# its last event for the body's end, which lets the connection be used again.
+_WAIT_FOR_USAGE = 1.5
+_WAIT_FOR_END = 0.25
+
+_url = lru_cache(maxsize=1024)(httpx.URL)
+
+
+class Exchange:
+    def __init__(
+        self, endpoint: Endpoint, dialect: Dialect, transport: httpx.AsyncBaseTransport
+    ) -> None:
+        self._base_url = endpoint.base_url
+        self._transport = transport
+        self.errors = ErrorMaker(endpoint.name, endpoint.key)
+        self._key_problem = _key_problem(endpoint)
+        headers = {"user-agent": "atlas", "accept-encoding": "gzip", **(dialect.headers or {})}
+        if endpoint.key and not self._key_problem:
+            name = dialect.key_header or endpoint.preset.key_header
+            headers[name or "authorization"] = endpoint.key if name else f"Bearer {endpoint.key}"
+        self._headers = httpx.Headers(headers)
+        self._json_headers = httpx.Headers(headers | {"content-type": "application/json"})
+
+    def request(
+        self,
+        path: str,
+        connect_timeout: float | None,
+        body: Json | None = None,
+        upload: tuple[str, bytes, str] | None = None,
+    ) -> httpx.Request:
+        """A GET, a POST of `body` as JSON, or a POST of it as a form beside a file."""
+        url = _url(self._base_url + path)
+        extensions = {"timeout": {"connect": connect_timeout}}
+        if body is None:
+            return httpx.Request("GET", url, headers=self._headers, extensions=extensions)
+        if upload:
+            files = {"file": upload}
+            return httpx.Request(
+                "POST", url, headers=self._headers, data=body, files=files, extensions=extensions
+            )
+        try:
+            content = dumps(body)
+        except (TypeError, ValueError, RecursionError) as error:
+            raise InvalidRequestError(f"The request cannot be written as JSON: {error}") from None
+        return httpx.Request(
+            "POST", url, headers=self._json_headers, content=content, extensions=extensions
+        )
+
+    async def answer(
+        self, request: httpx.Request, model: str, decoder: Decoder, *, streamed: bool
+    ) -> Completion:
+        response = await self._send(request, model)
+        expects_events = streamed and "json" not in response.headers.get("content-type", "")
+        reader = AnswerReader(decoder, expects_events=expects_events)
+        try:
+            cut = await _read_answer(response, reader, streamed)
+            return reader.finish(self._request_id(response), cut=cut)
+        except (Fault, ReportedFault) as fault:
+            error = self._error(fault, model, request, response, reader.evidence, decoder.usage)
+        finally:
+            await response.stream.aclose()  # type: ignore[union-attr]
+        raise error
+
+    async def fetch(
+        self, request: httpx.Request, model: str | None, read: Callable[[bytes, str], T]
+    ) -> tuple[T, str | None]:
+        """What `read` makes of the whole body and its media type, and the request's id."""
+        response = await self._send(request, model)
+        body = bytearray()
+        try:
+            if await _read_all(response, body.extend):
+                raise Fault("connection", "The connection closed before the reply ended.")
+            media_type = response.headers.get("content-type", "").partition(";")[0].strip()
+            return read(bytes(body), media_type.lower()), self._request_id(response)
+        except (Fault, ReportedFault) as fault:
+            error = self._error(fault, model, request, response, bytes(body[:KEPT_BYTES]), None)
+        finally:
+            await response.stream.aclose()  # type: ignore[union-attr]
+        raise error
+
+    async def _send(self, request: httpx.Request, model: str | None) -> httpx.Response:
+        """A response whose status is a success, with its body still to be read."""
+        if self._key_problem:
+            raise self.errors.without_reply("auth", self._key_problem, model)
+        try:
+            response = await self._transport.handle_async_request(request)
+        except httpx.RequestError as failure:
+            # A copy, since the original and its causes hold the request with its key.
+            cause = type(failure)(self.errors.scrub(str(failure)))
+        else:
+            if 200 <= response.status_code < 300:
+                return response
+            raise await self._refusal(model, request, response)
+        kind = "timeout" if isinstance(cause, httpx.ReadTimeout) else "connection"
+        raise self.errors.without_reply(kind, str(cause), model) from cause
+
+    async def _refusal(
+        self, model: str | None, request: httpx.Request, response: httpx.Response
+    ) -> ProviderError:
+        body = bytearray()
+        try:
+            await _read_all(response, body.extend, KEPT_BYTES)
+        except Fault:
+            pass  # The status still says what happened.
+        finally:
+            await response.stream.aclose()  # type: ignore[union-attr]
+        raw = bytes(body)
+        if response.status_code >= 400:
+            fault = classify(response.status_code, response.headers, _error_body(raw))
+        else:
+            place = response.headers.get("location", "another address")
+            message = f"It redirects to {place}, which Atlas does not follow. Check base_url."
+            fault = Fault("malformed_response", message, should_retry=False)
+        return self.errors.from_reply(fault, model, request, response, raw, None)
+
+    def _error(
+        self,
+        fault: Fault | ReportedFault,
+        model: str | None,
+        request: httpx.Request,
+        response: httpx.Response,
+        raw: bytes,
+        usage: Usage | None,
+    ) -> ProviderError:
+        if isinstance(fault, ReportedFault):
+            fault = classify(response.status_code, response.headers, fault.body)
+        if fault.kind == "connection":
+            return self.errors.without_reply(fault.kind, fault.message, model, code="cut")
+        return self.errors.from_reply(fault, model, request, response, raw, usage)
+
+    def _request_id(self, response: httpx.Response) -> str | None:
+        found = request_id(response.headers)
+        return found and self.errors.scrub(found)
+
+
+def _key_problem(endpoint: Endpoint) -> str | None:
+    if endpoint.key is None:
+        return "No key is set." if endpoint.needs_key else None
+    if endpoint.key.isascii() and endpoint.key.isprintable():
+        return None
+    return "The key holds a line break or a character outside ASCII. Copy it again."
+
+
+def _error_body(raw: bytes) -> object:
+    """Some servers frame even a refusal as the stream that was asked for."""
+    if raw.startswith((b"data:", b"event:")):
+        raw = raw.partition(b"data:")[2].strip().partition(b"\n")[0]
+    return decode_body(raw)
+
+
+async def _read_answer(response: httpx.Response, reader: AnswerReader, streamed: bool) -> bool:
+    """Whether the connection broke. A server that lingers after its answer is not waited for."""
+    if not streamed:
+        return await _read_all(response, reader.feed)
+    decoder, now = reader.decoder, asyncio.get_running_loop().time
+    closed = False
+
+    def feed(chunk: bytes) -> None:
+        nonlocal closed
+        if closed:
+            return
+        reader.feed(chunk)
+        closed = decoder.closed
+        if closed or decoder.reason:
+            patience.reschedule(now() + (_WAIT_FOR_END if closed else _WAIT_FOR_USAGE))
+        elif patience.when():
+            patience.reschedule(None)
+
+    try:
+        async with asyncio.timeout(None) as patience:
+            return await _read_all(response, feed)
+    except TimeoutError:
+        if not patience.expired():
+            raise
+        return False
+
+
+async def _read_all(
+    response: httpx.Response, feed: Callable[[bytes], object], limit: int = REPLY_BYTES
+) -> bool:
+    """Whether the connection broke before the body's end."""
+    chunks = aiter(cast(AsyncIterator[bytes], response.stream))
+    size = 0
+    while True:
+        try:
+            chunk = await anext(chunks, None)
+        except httpx.DecodingError as error:
+            raise Fault("malformed_response", str(error)) from None
+        except httpx.TransportError:
+            return True
+        if chunk is None:
+            return False
+        size += len(chunk)
+        if size > limit:
+            raise Fault("malformed_response", f"The reply is over the limit of {limit // MIB} MiB.")
+        feed(chunk)

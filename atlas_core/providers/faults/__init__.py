@@ -1,0 +1,1 @@
+"""Reads what a provider says about a failure, and turns it into a typed error."""

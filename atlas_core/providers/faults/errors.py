@@ -1,0 +1,123 @@
+"""Makes the error that a caller sees, with no key left anywhere in it."""
+
+import re
+from functools import cached_property
+from http.client import responses
+from typing import Any
+
+import httpx
+
+from atlas_core.errors import ATTEMPT_ERRORS, ProviderError
+from atlas_core.limits import MIB
+from atlas_core.messages import Usage
+from atlas_core.providers.faults.fault import Fault
+from atlas_core.providers.faults.report import MESSAGE_CHARACTERS
+from atlas_core.providers.wire import loads, map_strings, mend
+from atlas_core.redaction import MASK, redact
+
+#: What an error keeps of a body.
+KEPT_BYTES = 4 * MIB
+
+_REQUEST_ID_HEADERS = ("x-request-id", "request-id", "apim-request-id", "mistral-correlation-id")
+_KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
+# Shorter keys are placeholders, and masking them would mangle ordinary words.
+_SHORTEST_KEY = 6
+
+
+def request_id(headers: httpx.Headers) -> str | None:
+    found = {name.lower(): value for name, value in headers.raw}
+    for name in _REQUEST_ID_HEADERS:
+        if value := found.get(name.encode()):
+            return value.decode("latin-1")[:200]
+    return None
+
+
+def decode_body(raw: bytes) -> Any:
+    """JSON where it is that, else the text."""
+    try:
+        return loads(raw)
+    except ValueError:
+        return raw.decode("utf-8-sig", "replace")
+
+
+class ErrorMaker:
+    """Makes the errors of one provider."""
+
+    def __init__(self, provider: str, key: str | None) -> None:
+        self._provider = provider
+        self._key = key or ""
+
+    def without_reply(
+        self, kind: str, message: str, model: str | None, code: str | None = None
+    ) -> ProviderError:
+        return ATTEMPT_ERRORS[kind](
+            self.scrub(message), provider=self._provider, model=model, code=code
+        )
+
+    def from_reply(
+        self,
+        fault: Fault,
+        model: str | None,
+        request: httpx.Request,
+        response: httpx.Response,
+        raw: bytes,
+        usage: Usage | None,
+    ) -> ProviderError:
+        raw = raw[:KEPT_BYTES]
+        status = response.status_code
+        headers = self._scrub_headers(response.headers)
+        message = fault.message or fault.code or responses.get(status if status > 299 else 0, "")
+        copy = httpx.Response(
+            status,
+            headers=headers,
+            content=self.scrub(raw.decode("utf-8", "replace")).encode(),
+            request=httpx.Request(
+                request.method, request.url, headers=self._scrub_headers(request.headers)
+            ),
+        )
+        return ATTEMPT_ERRORS[fault.kind](
+            self.scrub(message)[:MESSAGE_CHARACTERS],
+            provider=self._provider,
+            model=model,
+            status_code=status,
+            code=fault.code and self.scrub(fault.code),
+            response_body=map_strings(decode_body(raw), self.scrub),
+            raw_response=copy,
+            retry_after=fault.retry_after,
+            provider_request_id=request_id(headers),
+            usage=usage,
+            should_retry=fault.should_retry
+            and headers.get("x-should-retry", "").lower() != "false",
+            blameless=fault.blameless,
+            remedy=fault.remedy,
+        )
+
+    def scrub(self, text: str) -> str:
+        if len(self._key) >= _SHORTEST_KEY:
+            text = self._echoed_key.sub(MASK, text)
+        return redact(mend(text))
+
+    @cached_property
+    def _echoed_key(self) -> re.Pattern[str]:
+        """The key as it is, or escaped for JSON (even JSON within JSON), an address or a page."""
+        return re.compile("".join(map(_spellings, self._key)))
+
+    def _scrub_headers(self, headers: httpx.Headers) -> httpx.Headers:
+        pairs = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in headers.raw]
+        return httpx.Headers(
+            [
+                (self.scrub(name), MASK if name.lower() in _KEY_HEADERS else self.scrub(value))
+                for name, value in pairs
+                # These two describe the body as it was before decoding and masking.
+                if name.lower() not in ("content-length", "content-encoding")
+            ],
+            encoding="latin-1",
+        )
+
+
+def _spellings(character: str) -> str:
+    plain, point = re.escape(character), ord(character)
+    escaped = rf"\\{{1,4}}u(?i:{point:04x})"
+    if character.isalnum():
+        return f"(?:{plain}|{escaped})"
+    return rf"(?>{escaped}|(?i:%{point:02x}|&#x{point:x};)|&#{point};|\\{{0,7}}{plain})"

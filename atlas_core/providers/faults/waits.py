@@ -1,0 +1,57 @@
+"""How long a provider asks its caller to wait."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+_UNITS = {"ms": 0.001, "mil": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_NUMBER = r"[0-9]{1,12}(?:\.[0-9]{1,12})?"
+_SPAN = re.compile(
+    rf"({_NUMBER}) ?(ms|milliseconds?|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?"
+    r"|d(?:ays?)?)(?![a-z])"
+)
+_HINT = re.compile(
+    r"(?:(?:try again|retry|resets?|replenished) (?:in|after)|please wait) (?:about |~)?"
+    rf"((?:{_SPAN.pattern}(?:,? and |,? )?){{1,4}})"
+)
+
+
+def wait_in_headers(headers: Mapping[str, str]) -> float | None:
+    for name in ("retry-after-ms", "x-ms-retry-after-ms"):
+        if (milliseconds := _number(headers.get(name, ""))) is not None:
+            return milliseconds / 1000
+    value = headers.get("retry-after", "")
+    if (seconds := _number(value)) is not None:
+        return seconds
+    if moment := _date(value):
+        # The server's own clock, since ours may differ from it.
+        now = _date(headers.get("date", "")) or datetime.now(UTC)
+        return max(0.0, (moment - now).total_seconds())
+    return None
+
+
+def wait_in_body(delay: str | None, message: str) -> float | None:
+    """`delay` is a field such as "48s"; failing that, a lower-case sentence may name a wait."""
+    if delay and (seconds := _number(delay.removesuffix("s"))) is not None:
+        return seconds
+    if hint := _HINT.search(message):
+        spans = _SPAN.findall(hint[1])
+        return round(sum(float(amount) * _seconds_in(unit) for amount, unit in spans), 6)
+    return None
+
+
+def _seconds_in(unit: str) -> float:
+    return _UNITS.get(unit[:3]) or _UNITS[unit[0]]
+
+
+def _number(text: str) -> float | None:
+    return float(text) if re.fullmatch(_NUMBER, text.strip()) else None
+
+
+def _date(text: str) -> datetime | None:
+    try:
+        moment = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

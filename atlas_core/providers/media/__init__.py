@@ -1,0 +1,1 @@
+"""Images, speech, transcription and embeddings, a module per family of APIs."""

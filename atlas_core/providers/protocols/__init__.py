@@ -1,0 +1,1 @@
+"""A module per wire protocol, and what they share."""

@@ -1,0 +1,216 @@
+"""Gathers an answer, streamed or whole, and judges whether it is complete."""
+
+import re
+import secrets
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+from atlas_core.limits import NAME_CHARACTERS, too_deep
+from atlas_core.messages import Completion, Message, Opaque, Progress, ToolCall, Usage
+from atlas_core.providers.faults.fault import Fault
+from atlas_core.providers.wire import Json, loads_exactly, map_strings, mend
+
+# Keeps the work on one answer in proportion; real ones have a handful.
+_MOST_PARTS = 10_000
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+#: What each protocol's finish reasons mean, in lower case: "stop", "length", or an error's kind.
+#: Compatible servers borrow each other's words, so one table serves all.
+_ENDINGS = {
+    reason: ending
+    for ending, reasons in {
+        "stop": "stop end_turn stop_sequence tool_calls tool_call tool_use function_call "
+        "completed complete eos eos_token end",
+        "length": "length max_tokens max_output_tokens model_length max_messages pause_turn "
+        "model_context_window_exceeded reasoning_deadline_exceeded continuation",
+        "content_filter": "content_filter content_filtered refusal safety recitation blocklist "
+        "prohibited_content spii image_safety image_prohibited_content image_recitation "
+        "model_armor escalation guardrail_intervened sensitive",
+        "bad_call": "malformed_function_call unexpected_tool_call too_many_tool_calls "
+        "schema_enforcement_failed malformed_tool_use",
+        "overloaded": "insufficient_system_resource",
+        "server": "error failed network_error",
+        "stream_interrupted": "abort aborted cancelled",
+        "permission": "pup_limited_disabled",
+        "invalid_request": "missing_thought_signature language",
+    }.items()
+    for reason in reasons.split()
+}
+
+
+@dataclass(slots=True)
+class Part:
+    """A run of text, a tool call, or a block that only its own model can read."""
+
+    kind: Literal["text", "call", "own"]
+    #: The text, or the call's arguments as JSON text.
+    pieces: list[str] = field(default_factory=list)
+    id: str = ""
+    name: str = ""
+    #: The call's arguments, where they came decoded.
+    arguments: Any = None
+    #: What must go back with this part.
+    state: Json = field(default_factory=dict)
+
+
+class Decoder(ABC):
+    """Reads one answer. A subclass fills in the parts, the usage and the finish reason."""
+
+    protocol: ClassVar[str]
+
+    def __init__(self, source: str, progress: Progress | None, *, may_be_empty: bool) -> None:
+        self.parts: list[Part] = []
+        self.usage: Usage | None = None
+        #: The provider's word for why the answer ended; empty until it has.
+        self.reason = ""
+        #: What the provider said of a refusal or another bad ending.
+        self.explanation = ""
+        #: The stream's last event has come.
+        self.closed = False
+        self._source = source
+        self._progress = progress
+        self._may_be_empty = may_be_empty
+        self._half = ""
+
+    @abstractmethod
+    def read_usage(self, body: Json) -> None:
+        """Takes the usage from a reply, which may be a failed one."""
+
+    @abstractmethod
+    def whole(self, body: Json) -> None:
+        """Takes a reply that was not streamed."""
+
+    @abstractmethod
+    def event(self, body: Json) -> None:
+        """Takes one event of a stream."""
+
+    def gather(self) -> None:  # noqa: B027
+        """Puts what came in pieces into the parts' states, once the answer has ended."""
+
+    def add(self, part: Part) -> Part:
+        if len(self.parts) >= _MOST_PARTS:
+            raise Fault("malformed_response", f"The answer has over {_MOST_PARTS:,} parts.")
+        self.parts.append(part)
+        return part
+
+    def say(self, piece: str, part: Part | None = None) -> None:
+        """Adds text to `part`, or to the last run of text."""
+        if self._half or (not piece.isascii() and _SURROGATE.search(piece)):
+            piece = self._join_halves(piece)
+        if not piece:
+            return
+        if part is None:
+            runs_on = self.parts and self.parts[-1].kind == "text"
+            part = self.parts[-1] if runs_on else self.add(Part("text"))
+        part.pieces.append(piece)
+        if self._progress:
+            self._progress.text(piece)
+
+    def _join_halves(self, piece: str) -> str:
+        """Servers that count in UTF-16 can split an emoji between two events."""
+        piece, self._half = self._half + piece, ""
+        if "\ud800" <= piece[-1] <= "\udbff":
+            piece, self._half = piece[:-1], piece[-1]
+        return mend(piece)
+
+    def wrote(self, characters: int) -> None:
+        if self._progress and characters:
+            self._progress.output(characters)
+
+    def thought(self, characters: int) -> None:
+        if self._progress:
+            self._progress.reasoning(characters)
+
+    def completion(self, request_id: str | None) -> Completion:
+        """The answer, once its reason is known. Raises Fault where it is no answer."""
+        self.gather()
+        text = "".join(["".join(part.pieces) for part in self.parts if part.kind == "text"])
+        calls = [part for part in self.parts if part.kind == "call"]
+        truncated = self.ending() == "length"
+        if truncated and (calls or not text):
+            raise self._out_of_room(bool(calls))
+        if not (text or calls or self._may_be_empty):
+            raise Fault("malformed_response", "The answer is empty.")
+        message = Message("assistant", text, tool_calls=_tool_calls(calls), opaque=self._opaque())
+        return Completion(message, self.usage, truncated, request_id)
+
+    def ending(self) -> str:
+        """Either "stop" or "length". Raises Fault for every other reason, known or not."""
+        reason = self.reason.lower()
+        ending = _ENDINGS.get(reason, "malformed_response")
+        if ending in ("stop", "length"):
+            return ending
+        code = self.reason[:100]
+        raise Fault(
+            "malformed_response" if ending == "bad_call" else ending,
+            self.explanation or f"The answer ended with the reason {code}.",
+            code=code,
+            blameless=ending == "bad_call",
+            remedy="drop_thinking" if reason == "missing_thought_signature" else None,
+        )
+
+    def _out_of_room(self, in_a_call: bool) -> Fault:
+        if self.reason == "model_context_window_exceeded":
+            return Fault("context_overflow", "The context window filled up.", code=self.reason)
+        when = "in the middle of a tool call" if in_a_call else "before any answer was written"
+        return Fault(
+            "malformed_response",
+            f"The output limit was reached {when}.",
+            code=self.reason,
+            blameless=True,
+            remedy="raise_output_limit",
+        )
+
+    def _opaque(self) -> Opaque | None:
+        """The parts' order and states. Text and calls are only marked: the message has them."""
+        if not any(part.state for part in self.parts):
+            return None
+        layout = [
+            [part.kind, sum(map(len, part.pieces)) if part.kind == "text" else 0, part.state]
+            for part in self.parts
+        ]
+        if too_deep(layout):
+            raise Fault("malformed_response", "The model's reasoning is nested too deeply.")
+        return Opaque(self._source, self.protocol, map_strings(layout, mend))
+
+
+def _tool_calls(parts: list[Part]) -> tuple[ToolCall, ...]:
+    calls: dict[str, ToolCall] = {}
+    for part in parts:
+        if not part.name or len(part.name) > NAME_CHARACTERS:
+            raise Fault("malformed_response", "A tool call has no usable name.", blameless=True)
+        call_id = mend(part.id)
+        if not call_id or call_id in calls or len(call_id) > NAME_CHARACTERS:
+            call_id = f"call_{secrets.token_hex(12)}"
+        calls[call_id] = ToolCall(call_id, mend(part.name), *_arguments(part))
+    return tuple(calls.values())
+
+
+def _arguments(part: Part) -> tuple[Json, str | None]:
+    """The arguments, or nothing and what the model wrote in their place."""
+    written = mend("".join(part.pieces))
+    value = part.arguments
+    if too_deep(value):
+        raise Fault("malformed_response", "A tool call is nested too deeply.", blameless=True)
+    try:
+        if written.strip():
+            value = loads_exactly(written)
+        if isinstance(value, str):  # Some servers encode the arguments twice.
+            value = loads_exactly(value)
+    except ValueError:
+        return {}, written or mend(str(value))
+    if value is None or isinstance(value, dict):
+        return map_strings(value or {}, mend), None
+    return {}, written or mend(str(value))
+
+
+def usage_of(
+    input_tokens: int, output_tokens: int, cached: int = 0, written: int = 0, reasoning: int = 0
+) -> Usage | None:
+    """Figures made consistent; None for the zeros that a server sends when it does not count."""
+    if not (input_tokens or output_tokens):
+        return None
+    cached = min(cached, input_tokens)
+    written = min(written, input_tokens - cached)
+    return Usage(input_tokens, output_tokens, cached, written, min(reasoning, output_tokens))

@@ -1,0 +1,178 @@
+"""Reads a Chat Completions reply."""
+
+from itertools import groupby
+from typing import Any
+
+from atlas_core.limits import NAME_CHARACTERS
+from atlas_core.messages import Progress, Usage
+from atlas_core.providers.faults.fault import Fault, ReportedFault
+from atlas_core.providers.protocols.answer import Decoder, Part, usage_of
+from atlas_core.providers.wire import (
+    Json,
+    as_index,
+    as_object,
+    as_objects,
+    as_text,
+    count,
+    dig,
+)
+
+
+def _usage(usage: Any) -> Usage | None:
+    prompt, output = count(usage, "prompt_tokens"), count(usage, "completion_tokens")
+    reasoning = count(usage, "completion_tokens_details", "reasoning_tokens")
+    # xAI and Google count reasoning beside the completion, which only the total gives away.
+    if prompt and (beside := count(usage, "total_tokens") - prompt - output) > 0:
+        output, reasoning = output + beside, reasoning or beside
+    cached = (
+        count(usage, "prompt_tokens_details", "cached_tokens")
+        or count(usage, "prompt_cache_hit_tokens")
+        or count(usage, "num_cached_tokens")
+    )
+    written = count(usage, "prompt_tokens_details", "cache_write_tokens")
+    return usage_of(prompt, output, cached, written, reasoning)
+
+
+class ChatDecoder(Decoder):
+    protocol = "openai_chat"
+
+    def __init__(self, source: str, progress: Progress | None, *, may_be_empty: bool) -> None:
+        super().__init__(source, progress, may_be_empty=may_be_empty)
+        self._calls: dict[int | str | None, Part] = {}
+        self._calls_by_id: dict[tuple[int | str | None, str], Part] = {}
+        self._reasoning: list[str] = []
+        self._details: list[Json] = []
+        self._refusal: list[str] = []
+
+    def whole(self, body: Json) -> None:
+        choices = as_objects(body.get("choices"))
+        if not choices:
+            raise Fault("malformed_response", "The reply has no choices.")
+        message = as_object(choices[0].get("message"))
+        calls = as_objects(message.get("tool_calls"))
+        numbered = [call | {"index": index} for index, call in enumerate(calls)]
+        self._choice(choices[0], message | {"tool_calls": numbered})
+        self.reason = self.reason or "stop"
+
+    def event(self, body: Json) -> None:
+        if body.get("usage") or "x_groq" in body:
+            self.read_usage(body)
+        for choice in as_objects(body.get("choices")):
+            if not choice.get("index"):
+                self._choice(choice, as_object(choice.get("delta")))
+
+    def read_usage(self, body: Json) -> None:
+        self.usage = _usage(body.get("usage") or dig(body, "x_groq", "usage")) or self.usage
+
+    def _choice(self, choice: Json, delta: Json) -> None:
+        if choice.get("error"):
+            raise ReportedFault({"error": choice["error"]})
+        content = delta.get("content")
+        if len(delta) > 1 or content is None:
+            self._reasoning_and_refusal(delta)
+        if isinstance(content, str):
+            self.say(content)
+        elif content is not None:
+            self._blocks(as_objects(content))
+        if calls := delta.get("tool_calls"):
+            for call in as_objects(calls):
+                self._call(call)
+        # A later "stop" must not hide an earlier "length" or "content_filter".
+        if (reason := choice.get("finish_reason")) and self.reason in ("", "stop", "tool_calls"):
+            self.reason = as_text(reason)
+
+    def _reasoning_and_refusal(self, delta: Json) -> None:
+        if reasoning := as_text(delta.get("reasoning_content")):
+            self._reasoning.append(reasoning)
+        if details := delta.get("reasoning_details"):
+            self._details += as_objects(details)
+        if (shown := reasoning or delta.get("reasoning")) or details:
+            self.thought(len(shown) if isinstance(shown, str) else 0)
+        if refusal := as_text(delta.get("refusal")):
+            self._refusal.append(refusal)
+            self.wrote(len(refusal))
+
+    def _blocks(self, blocks: list[Json]) -> None:
+        for block in blocks:
+            if block.get("type") == "thinking":
+                thoughts = block.get("thinking")
+                texts = as_objects(thoughts) if isinstance(thoughts, list) else [{"text": thoughts}]
+                self.thought(sum(len(as_text(each.get("text"))) for each in texts))
+            elif block.get("type") == "refusal":
+                self._refusal.append(as_text(block.get("refusal")))
+            else:
+                self.say(as_text(block.get("text")))
+
+    def _call(self, delta: Json) -> None:
+        function = as_object(delta.get("function"))
+        name, arguments = as_text(function.get("name")), function.get("arguments")
+        part = self._part_for(
+            as_index(delta.get("index")), str(as_index(delta.get("id")) or ""), name
+        )
+        repeated = name == part.name
+        if not repeated and len(part.name) <= NAME_CHARACTERS:
+            part.name += name
+        if not isinstance(arguments, str):
+            part.arguments = part.arguments if arguments is None else arguments
+        elif name and repeated and _restates(part, arguments):
+            part.pieces[:] = [arguments]
+        elif arguments:
+            part.pieces.append(arguments)
+        if extra := delta.get("extra_content"):
+            part.state["extra_content"] = extra
+        self.wrote(len(name) + (len(arguments) if isinstance(arguments, str) else 0))
+
+    def _part_for(self, index: int | str | None, call_id: str, name: str) -> Part:
+        """Servers omit the index, or give every call index 0, or every piece a new id."""
+        part = self._calls_by_id.get((index, call_id))
+        if part is None:
+            part = self._calls.get(index)
+            if part is None and index is None and not name and self._calls:
+                part = next(reversed(self._calls.values()))
+            if part is None or (name and part.name and (call_id or index is None)):
+                part = self.add(Part("call"))
+            if call_id:
+                part.id = part.id or call_id
+                self._calls_by_id[index, call_id] = part
+        self._calls[index] = part
+        return part
+
+    def ending(self) -> str:
+        if self._refusal:
+            raise Fault("content_filter", "".join(self._refusal), code="refusal")
+        ending = super().ending()
+        if self.reason == "tool_calls" and not self._calls:
+            raise Fault("malformed_response", "The announced tool call is missing.", blameless=True)
+        return ending
+
+    def gather(self) -> None:
+        state: Json = {"reasoning_content": "".join(self._reasoning)} if self._reasoning else {}
+        if self._details:
+            state["reasoning_details"] = _joined_details(self._details)
+        if state:
+            self.parts.insert(0, Part("own", state=state))
+
+
+def _restates(part: Part, arguments: str) -> bool:
+    """Whether a piece that names its call again also repeats its arguments from their start."""
+    if not (part.pieces and arguments.startswith(part.pieces[0]) and arguments.endswith("}")):
+        return False
+    return len(part.pieces) <= len(arguments) and arguments.startswith("".join(part.pieces))
+
+
+def _joined_details(details: list[Json]) -> list[Json]:
+    """OpenRouter streams a reasoning block in pieces, and wants it back whole."""
+    joined = []
+    for (kind, _), group in groupby(
+        details, key=lambda each: (each.get("type"), each.get("index"))
+    ):
+        run = list(group)
+        if kind not in ("reasoning.text", "reasoning.summary"):
+            joined += run
+            continue
+        field = kind.removeprefix("reasoning.")
+        block = {
+            key: value for each in run for key, value in each.items() if value not in ("", None)
+        }
+        joined.append(block | {field: "".join(as_text(each.get(field)) for each in run)})
+    return joined

@@ -1,0 +1,92 @@
+"""Token counts with no tokenizer: for reserving money, and where a provider reports none."""
+
+import math
+import string
+
+from atlas_core.messages import (
+    EmbeddingRequest,
+    ImageRequest,
+    MediaRequest,
+    Message,
+    Request,
+    SpeechRequest,
+    TranscriptionRequest,
+)
+from atlas_core.providers.wire import dumps
+
+#: Gemini's rate, which also expresses the duration that other providers bill by.
+AUDIO_TOKENS_PER_SECOND = 32
+
+_PER_MESSAGE = 8
+# Providers add instructions of their own when tools are offered.
+_FOR_TOOLS = 350
+_PER_INPUT_IMAGE = 5000
+_PER_OUTPUT_IMAGE = 8000
+# 16 kbit/s, the low end for compressed speech, so that a duration errs long.
+_COMPRESSED_BYTES_PER_SECOND = 2000
+_PROSE = (string.ascii_letters + " ").encode()
+
+
+def estimate_tokens(characters: int) -> int:
+    """For output of which only the length is known."""
+    return math.ceil(characters / 3)
+
+
+def estimate_input_tokens(request: Request | MediaRequest) -> int:
+    """Errs high."""
+    match request:
+        case Request():
+            tokens = sum(map(_in_message, request.messages))
+            if request.tools:
+                specs = [(tool.name, tool.description, tool.parameters) for tool in request.tools]
+                tokens += _FOR_TOOLS + _in_bytes(dumps(specs))
+            if request.json_format:
+                tokens += 3 * _PER_MESSAGE + _in_bytes(dumps(request.json_format.schema))
+            return tokens
+        case ImageRequest():
+            return _PER_MESSAGE + _in_text(request.prompt)
+        case SpeechRequest():
+            return _PER_MESSAGE + _in_text(request.text)
+        case TranscriptionRequest():
+            return math.ceil(_seconds(request.audio) * AUDIO_TOKENS_PER_SECOND)
+        case EmbeddingRequest():
+            return sum(2 + _in_text(text) for text in request.texts)
+
+
+def estimate_output_tokens(request: MediaRequest) -> int:
+    """Errs high. Media calls take no output limit, so this stands in for one."""
+    match request:
+        case ImageRequest():
+            return _PER_OUTPUT_IMAGE * request.count
+        case SpeechRequest():
+            # A token of text takes up to a third of a second to say.
+            return math.ceil(_in_text(request.text) * AUDIO_TOKENS_PER_SECOND / 3)
+        case TranscriptionRequest():
+            return math.ceil(_seconds(request.audio) * 8)
+        case EmbeddingRequest():
+            return 0
+
+
+def _in_message(message: Message) -> int:
+    tokens = _PER_MESSAGE + _in_text(message.text) + _PER_INPUT_IMAGE * len(message.images)
+    for call in message.tool_calls:
+        tokens += 2 * _PER_MESSAGE + _in_bytes(dumps((call.name, call.arguments)))
+    if message.opaque:
+        tokens += estimate_tokens(len(dumps(message.opaque.data)))
+    return tokens
+
+
+def _in_text(text: str) -> int:
+    return _in_bytes(text.encode(errors="replace"))
+
+
+def _in_bytes(text: bytes) -> int:
+    """A third of a token for a letter or a space; digits, signs and other scripts cost more."""
+    dense = len(text.translate(None, _PROSE))
+    return math.ceil((len(text) - dense) / 3) + dense
+
+
+def _seconds(audio: bytes) -> float:
+    is_wav = audio[:4] == b"RIFF" and audio[8:16] == b"WAVEfmt "
+    rate = int.from_bytes(audio[28:32], "little") if is_wav else 0
+    return len(audio) / (rate or _COMPRESSED_BYTES_PER_SECOND)
