@@ -13,11 +13,15 @@ from atlas_core.errors import StorageError
 from atlas_core.store.location import Location
 
 SHORTEST_SECRET_KEY = 32
-WRONG_KEY = (
-    "The secret key is not the one that this database was set up with. Set ATLAS_SECRET_KEY to "
-    "that key, or restore secret.key in ATLAS_HOME. If it is lost, run `atlas db forget-keys` "
-    "and enter the providers' keys again."
-)
+
+
+class WrongSecretKeyError(StorageError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The secret key is not the one that this database was set up with. Set "
+            "ATLAS_SECRET_KEY to that key, or restore secret.key in ATLAS_HOME. If it is lost, "
+            "run `atlas db forget-keys` and enter the providers' keys again."
+        )
 
 
 class Cipher:
@@ -42,7 +46,7 @@ class Cipher:
         try:
             return Fernet(self._key).decrypt(sealed).decode(errors="surrogatepass")
         except InvalidToken:
-            raise StorageError(WRONG_KEY) from None
+            raise WrongSecretKeyError from None
 
 
 def check_secret_key(secret_key: str | None, *, required: bool) -> None:

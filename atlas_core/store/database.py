@@ -13,7 +13,7 @@ from sqlalchemy import Connection, exc
 from atlas_core.errors import StorageError
 from atlas_core.redaction import redact
 from atlas_core.store import migrations
-from atlas_core.store.cipher import WRONG_KEY, Cipher, check_secret_key
+from atlas_core.store.cipher import Cipher, WrongSecretKeyError, check_secret_key
 from atlas_core.store.engines import LOCK_SECONDS, address_of, open_engine
 from atlas_core.store.location import Location
 from atlas_core.store.marks import read_mark, set_mark
@@ -87,7 +87,7 @@ class Database:
         if not found:
             set_mark(connection, SECRET_KEY_MARK, self.cipher.fingerprint)
         elif found != self.cipher.fingerprint:
-            raise StorageError(WRONG_KEY)
+            raise WrongSecretKeyError
 
     def close(self) -> None:
         self.engine.dispose()

@@ -46,7 +46,7 @@ class Postgres:
             self.port = free.getsockname()[1]
         self.running = False
         self._run(
-            "initdb", *"-U atlas -A password --pwfile password -E UTF8 --no-locale -N".split()
+            "initdb", "-Uatlas", "-Apassword", "--pwfile=password", "-EUTF8", "--no-locale", "-N"
         )
 
     def url(self, name):

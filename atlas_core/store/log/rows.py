@@ -1,0 +1,201 @@
+"""The log's rows themselves, a page at a time and by key."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import chain
+from typing import Any, NamedTuple
+
+from sqlalchemy import Row, bindparam, func, select
+
+from atlas_core.store.database import Database
+from atlas_core.store.log import rollups
+from atlas_core.store.log.encoding import MICROSECONDS, NANODOLLARS, NOT_FAILURES
+from atlas_core.store.log.filters import END_OF_TIME, LogFilter
+from atlas_core.store.log.rollups import DAY, HOUR
+from atlas_core.store.log.totals import totals
+from atlas_core.store.tables.log import COUNTS, EVENTS
+
+#: The most that is read of one request.
+REQUEST_ROWS = 2000
+_PAGE = 2000
+
+
+class Position(NamedTuple):
+    """A place in the log's order."""
+
+    microseconds: int
+    id: int
+
+
+@dataclass(frozen=True, slots=True)
+class LogRow:
+    """One event. A name that it does not have is ""."""
+
+    id: int
+    time: float
+    type: str
+    kind: str
+    traffic: str
+    model: str
+    chain: str
+    agent: str
+    user: str
+    key: str
+    purpose: str
+    pattern: int
+    input_tokens: int
+    output_tokens: int
+    #: USD; None where tokens were used at an unknown price.
+    cost: Decimal | None
+    rescued: bool
+    duration: float | None
+    first_token: float | None
+    run_id: str
+    message: str
+    #: The other fields that its type logs.
+    detail: dict[str, Any]
+
+    @property
+    def failed(self) -> bool:
+        return self.kind not in NOT_FAILURES
+
+    @property
+    def position(self) -> Position:
+        return Position(round(self.time * MICROSECONDS), self.id)
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    rows: list[LogRow]
+    #: Where the next page begins; None when the whole span has been looked through.
+    next: Position | None
+
+
+def newest(
+    db: Database, wanted: LogFilter, *, limit: int = 100, before: Position | None = None
+) -> list[LogRow]:
+    return page(db, wanted, limit=limit, before=before).rows
+
+
+def page(
+    db: Database,
+    wanted: LogFilter,
+    *,
+    limit: int = 100,
+    before: Position | None = None,
+    seconds: float = float("inf"),
+) -> Page:
+    """Rows, newest first. After `seconds` it stops looking, and the page may be short."""
+    deadline = time.monotonic() + seconds
+    rows: list[LogRow] = []
+    for found, reached in _walk(db, wanted, limit + 1, before, backwards=True):
+        rows += found
+        if len(rows) > limit:
+            return Page(rows[:limit], rows[limit - 1].position)
+        if time.monotonic() > deadline:
+            return Page(rows, reached)
+    return Page(rows, None)
+
+
+def scan(db: Database, wanted: LogFilter) -> Iterator[LogRow]:
+    """Every wanted row, oldest first. It holds no connection between pages."""
+    return chain.from_iterable(rows for rows, _ in _walk(db, wanted, _PAGE, None, backwards=False))
+
+
+def request_rows(db: Database, run_id: str) -> list[LogRow]:
+    """One request's events, of any traffic, oldest first."""
+    return newest(db, LogFilter(run_id=run_id, traffic=()), limit=REQUEST_ROWS)[::-1]
+
+
+def _walk(
+    db: Database, wanted: LogFilter, size: int, at: Position | None, *, backwards: bool
+) -> Iterator[tuple[list[LogRow], Position]]:
+    """Pages of rows beyond `at`, each with the position up to which the log has been read."""
+    when, number = EVENTS.c.time, EVENTS.c.id
+    edge, edge_id = bindparam("edge", type_=when.type), bindparam("id", type_=when.type)
+    query = select(EVENTS).where(*wanted.conditions(EVENTS)).limit(size)
+    end = bindparam("end", type_=when.type)
+    if backwards:
+        query = query.where(when.between(end, edge), (when < edge) | (number < edge_id))
+        query = query.order_by(when.desc(), number.desc())
+    else:
+        query = query.where(when.between(edge, end), (when > edge) | (number > edge_id))
+        query = query.order_by(when, number)
+
+    since, until = wanted.span
+    if at is not None:
+        until = min(until, at.microseconds + 1)
+    for first, last in _windows(db, wanted, since, until, backwards=backwards):
+        position = Position(last, END_OF_TIME) if backwards else Position(first, 0)
+        position = min(position, at or position)
+        while True:
+            values = {"edge": position[0], "id": position[1], "end": first if backwards else last}
+            with db.read() as connection:
+                rows = [_row(row) for row in connection.execute(query, values)]
+            if len(rows) < size:
+                yield rows, Position(first, 0)
+                break
+            position = rows[-1].position
+            yield rows, position
+
+
+def _windows(
+    db: Database, wanted: LogFilter, since: int, until: int, *, backwards: bool
+) -> Iterator[tuple[int, int]]:
+    """The first and last time of each stretch in which the rollups know of wanted rows.
+
+    Looking only there finds a rare kind of row among millions with no index for every filter.
+    """
+    with db.read() as connection:
+        since = max(since, connection.scalar(select(func.min(EVENTS.c.time))) or 0)
+    if wanted.run_id is not None:
+        stretches = iter([(since, until)])
+    elif wanted.user:
+        stretches = iter(_days_of_user(db, wanted, since, until)[:: -1 if backwards else 1])
+    else:
+        stretches = _hours(db, wanted, since, until, backwards=backwards)
+    for first, last in stretches:
+        if first < until and last >= since:
+            yield max(first, since), min(last, until - 1)
+
+
+def _days_of_user(db: Database, wanted: LogFilter, since: int, until: int) -> list[tuple[int, int]]:
+    whole_days = wanted.within(rollups.USER_COUNTS.dimensions).replace(
+        since=since // MICROSECONDS // DAY * DAY, until=(until // MICROSECONDS // DAY + 1) * DAY
+    )
+    return [
+        (round(day.first_seen * MICROSECONDS), round(day.last_seen * MICROSECONDS))
+        for day in totals(db, whole_days, step=DAY)
+    ]
+
+
+def _hours(
+    db: Database, wanted: LogFilter, since: int, until: int, *, backwards: bool
+) -> Iterator[tuple[int, int]]:
+    start = COUNTS.c.start
+    query = (
+        select(start, func.min(COUNTS.c.first_seen), func.max(COUNTS.c.last_seen))
+        .where(COUNTS.c.grain == HOUR, start.between(bindparam("first"), bindparam("last")))
+        .where(*wanted.within(rollups.COUNTS.dimensions).conditions(COUNTS))
+        .group_by(start)
+        .order_by(start.desc() if backwards else start)
+        .limit(24)
+    )
+    span = {"first": since // MICROSECONDS // HOUR * HOUR, "last": until // MICROSECONDS}
+    while True:
+        with db.read() as connection:
+            hours = connection.execute(query, span).all()
+        if not hours:
+            return
+        yield from ((first, last) for _, first, last in hours)
+        span |= {"last": hours[-1].start - 1} if backwards else {"first": hours[-1].start + 1}
+
+
+def _row(row: Row[*tuple[Any, ...]]) -> LogRow:
+    values = row._asdict()
+    values["time"] /= MICROSECONDS
+    values["cost"] = None if values.pop("unpriced") else Decimal(values["cost"]) / NANODOLLARS
+    values["rescued"] = bool(values["rescued"])
+    return LogRow(**values)

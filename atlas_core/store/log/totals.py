@@ -1,0 +1,225 @@
+"""Counts, spend, latencies and groups of errors, added up in SQL from the rollups."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Literal
+
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Table,
+    cast,
+    func,
+    literal_column,
+    select,
+    union_all,
+)
+
+from atlas_core.store.database import Database
+from atlas_core.store.log import rollups
+from atlas_core.store.log.coverage import cover
+from atlas_core.store.log.encoding import MICROSECONDS, NANODOLLARS, NOT_FAILURES
+from atlas_core.store.log.filters import LogFilter
+from atlas_core.store.log.histogram import Histogram, bin_of
+from atlas_core.store.log.rollups import SUMS, TIMED_TYPES, Rollup
+from atlas_core.store.tables.log import EVENTS
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Total:
+    """The sums of a group of rows. What the rows were not grouped by stays empty."""
+
+    start: int = 0
+    type: str = ""
+    kind: str = ""
+    traffic: str = ""
+    model: str = ""
+    chain: str = ""
+    agent: str = ""
+    user: str = ""
+    key: str = ""
+    purpose: str = ""
+    pattern: int = 0
+
+    count: int
+    input_tokens: int
+    output_tokens: int
+    #: USD, for the attempts that have a price; `unpriced` counts the others.
+    cost: Decimal
+    unpriced: int
+    #: Calls that a retry or a fallback saved.
+    rescued: int
+    first_seen: float
+    last_seen: float
+
+    @property
+    def failed(self) -> bool:
+        return self.kind not in ("", *NOT_FAILURES)
+
+
+@dataclass(frozen=True, slots=True)
+class ErrorGroup:
+    """Errors of one kind whose messages differ only in ids and numbers."""
+
+    pattern: int
+    type: str
+    kind: str
+    #: The most affected first.
+    models: tuple[str, ...]
+    #: The latest one's; empty once its row is pruned.
+    message: str
+    count: int
+    first_seen: float
+    last_seen: float
+
+
+def totals(
+    db: Database, wanted: LogFilter, *, by: Sequence[str] = (), step: int | None = None
+) -> list[Total]:
+    """The sums for each combination of the columns `by` and, with `step`, for each bucket.
+
+    Buckets start at multiples of `step` seconds, and those with no rows are left out.
+    """
+    candidates = [rollups.COUNTS, rollups.USER_COUNTS] if wanted.user else [rollups.COUNTS]
+    return _totals(db, wanted, _having(candidates, {*wanted.columns, *by}), by, step)
+
+
+def spend(
+    db: Database, wanted: LogFilter, *, by: Sequence[str] = (), step: int | None = None
+) -> list[Total]:
+    """Like `totals` for attempts, from tables that are never pruned."""
+    wanted = wanted.replace(types=())
+    return _totals(db, wanted, _having(rollups.SPEND, {*wanted.columns, *by}), by, step, "attempt")
+
+
+def latencies(
+    db: Database,
+    wanted: LogFilter,
+    *,
+    measure: Literal["duration", "first_token"] = "duration",
+    by: Sequence[str] = (),
+    step: int | None = None,
+) -> dict[tuple[Any, ...], Histogram]:
+    """Of what succeeded. A key holds the bucket's start, with `step`, and the values of `by`."""
+    wanted = wanted.replace(types=wanted.types or TIMED_TYPES, kinds=(), failed=False)
+    usable = _having([rollups.LATENCIES], {*wanted.columns, *by})
+    bins: defaultdict[tuple[Any, ...], Counter[int]] = defaultdict(Counter)
+    with db.read() as connection:
+        for piece in cover(connection, wanted, usable, step):
+            columns = piece.table.c
+            group = _group(piece.table, by, step)
+            if piece.table is EVENTS:
+                measured = columns[measure].is_not(None) & (columns.kind == "ok")
+                query = select(*group, columns[measure]).where(*piece.conditions, measured)
+                for *key, seconds in connection.execute(query):
+                    bins[tuple(key)][bin_of(seconds)] += 1
+            else:
+                query = (
+                    select(*group, columns.bin, _sum(columns["count"]))
+                    .where(*piece.conditions, columns.measure == measure)
+                    .group_by(*group, columns.bin)
+                )
+                for *key, number, count in connection.execute(query):
+                    bins[tuple(key)][number] += count
+    return {key: Histogram(counts) for key, counts in bins.items()}
+
+
+def error_groups(db: Database, wanted: LogFilter, *, limit: int = 50) -> list[ErrorGroup]:
+    """The largest first. Unless types are named, of attempts and tools: a call repeats them."""
+    errors = wanted.replace(types=wanted.types or ("attempt", "tool"), failed=True)
+    parts: defaultdict[tuple[int, str, str], list[Total]] = defaultdict(list)
+    for total in totals(db, errors, by=("pattern", "type", "kind", "model")):
+        parts[total.pattern, total.type, total.kind].append(total)
+    largest = sorted(parts, key=lambda key: -sum(part.count for part in parts[key]))[:limit]
+    last_seen = {key: max(part.last_seen for part in parts[key]) for key in largest}
+
+    examples = select(
+        EVENTS.c.time, EVENTS.c.pattern, EVENTS.c.type, EVENTS.c.kind, EVENTS.c.message
+    )
+    times = [round(time * MICROSECONDS) for time in last_seen.values()]
+    with db.read() as connection:
+        rows = connection.execute(examples.where(EVENTS.c.time.in_(times))).all()
+    messages = {(row.pattern, row.type, row.kind): row.message for row in sorted(rows)}
+    return [
+        ErrorGroup(
+            *key,
+            models=tuple(p.model for p in sorted(parts[key], key=lambda p: -p.count) if p.model),
+            message=messages.get(key, ""),
+            count=sum(part.count for part in parts[key]),
+            first_seen=min(part.first_seen for part in parts[key]),
+            last_seen=last_seen[key],
+        )
+        for key in largest
+    ]
+
+
+def _having(candidates: Sequence[Rollup], columns: set[str]) -> list[Rollup]:
+    return [rollup for rollup in candidates if columns <= set(rollup.dimensions)]
+
+
+def _totals(
+    db: Database,
+    wanted: LogFilter,
+    usable: Sequence[Rollup],
+    by: Sequence[str],
+    step: int | None,
+    only_type: str | None = None,
+) -> list[Total]:
+    with db.read() as connection:
+        selects = []
+        for piece in cover(connection, wanted, usable, step):
+            query = select(*_group(piece.table, by, step), *_measures(piece.table))
+            if only_type and piece.table is EVENTS:
+                query = query.where(EVENTS.c.type == only_type)
+            selects.append(query.where(*piece.conditions))
+        if not selects:
+            return []
+        pieces = union_all(*selects).subquery().c
+        group = [pieces[name] for name in (("start", *by) if step else by)]
+        sums = select(
+            *group,
+            *(_sum(pieces[name]).label(name) for name in ("count", *SUMS)),
+            func.min(pieces.first_seen).label("first_seen"),
+            func.max(pieces.last_seen).label("last_seen"),
+        )
+        result = connection.execute(sums.group_by(*group).order_by(*group))
+        names = tuple(result.keys())
+        rows = [dict(zip(names, row, strict=True)) for row in result]
+    return [_total(row) for row in rows if row["count"]]
+
+
+def _group(table: Table, by: Sequence[str], step: int | None) -> list[ColumnElement[Any]]:
+    group: list[ColumnElement[Any]] = [table.c[name] for name in by]
+    if step:
+        seconds = table.c.time // _number(MICROSECONDS) if table is EVENTS else table.c.start
+        group.insert(0, (seconds // _number(step) * _number(step)).label("start"))
+    return group
+
+
+def _measures(table: Table) -> list[ColumnElement[Any]]:
+    if table is not EVENTS:
+        return [table.c[name] for name in ("count", *SUMS, "first_seen", "last_seen")]
+    return [
+        _number(1).label("count"),
+        *(table.c[name] for name in SUMS),
+        table.c.time.label("first_seen"),
+        table.c.time.label("last_seen"),
+    ]
+
+
+def _number(value: int) -> ColumnElement[int]:
+    # PostgreSQL cannot see that two parameters are equal, and would refuse to group by one.
+    return literal_column(str(int(value)), BigInteger)
+
+
+def _sum(column: ColumnElement[Any]) -> ColumnElement[int]:
+    return cast(func.sum(column), BigInteger)
+
+
+def _total(row: dict[str, Any]) -> Total:
+    row["cost"] = Decimal(row["cost"]) / NANODOLLARS
+    row["first_seen"] /= MICROSECONDS
+    row["last_seen"] /= MICROSECONDS
+    return Total(**row)
