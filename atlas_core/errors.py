@@ -22,6 +22,8 @@ class AtlasError(Exception):
     request_id: str | None = None
     #: The `events.Attempt` records of the failed call.
     attempts: tuple[Any, ...] = ()
+    #: Where it ended an agent's run, the work done until then.
+    steps: tuple[Any, ...] = ()
 
     @property
     def user_message(self) -> str:
@@ -37,6 +39,13 @@ def _restore(cls: type[AtlasError], args: tuple[Any, ...], state: dict[str, Any]
     error = cls.__new__(cls, *args)
     error.__dict__.update(state)
     return error
+
+
+def kind_of(error: BaseException) -> str:
+    """The log's word for how something ended that raised `error`."""
+    if isinstance(error, AtlasError):
+        return error.kind
+    return AtlasError.kind if isinstance(error, Exception) else "cancelled"
 
 
 def describe_wait(seconds: float) -> str:
@@ -251,7 +260,7 @@ class BudgetExceededError(AtlasError):
 
 
 class _RunStoppedError(AtlasError):
-    """A guard ended an agent's run. `steps` is the work done until then."""
+    """A guard ended an agent's run."""
 
     def __init__(self, message: str, *, steps: Sequence[Any] = ()) -> None:
         super().__init__(message)
@@ -302,6 +311,12 @@ class StorageError(AtlasError):
     """The database cannot be opened, read or written."""
 
     kind = "storage"
+
+
+class ConversationBusyError(AtlasError):
+    """Another run holds the conversation, or it was deleted under this one."""
+
+    kind = "conversation_busy"
 
 
 class AccessDeniedError(AtlasError):

@@ -189,6 +189,8 @@ class ToolEvent(Event):
 class ApprovalRequested(ToolEvent):
     """A tool waits for a person; `message` says what approving allows."""
 
+    runs_code: bool = False
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ToolStarted(ToolEvent):

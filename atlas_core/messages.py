@@ -189,3 +189,29 @@ class Media:
     vectors: tuple[list[float], ...] = field(default=(), repr=False)
     usage: Usage | None = None
     provider_request_id: str | None = None
+
+
+_OPERATIONS: dict[type, Operation] = {
+    Request: "text",
+    ImageRequest: "image",
+    SpeechRequest: "speech",
+    TranscriptionRequest: "transcription",
+    EmbeddingRequest: "embedding",
+}
+
+
+def operation_of(request: Request | MediaRequest) -> Operation:
+    return _OPERATIONS[type(request)]
+
+
+def texts_of(request: Request | MediaRequest) -> list[str]:
+    match request:
+        case Request():
+            return [message.text for message in request.messages]
+        case ImageRequest():
+            return [request.prompt]
+        case SpeechRequest():
+            return [request.text]
+        case EmbeddingRequest():
+            return list(request.texts)
+    return []

@@ -20,6 +20,7 @@ _ROLES: dict[str, Role] = {
     "assistant": "assistant",
     "tool": "tool",
 }
+_JSON_TYPES: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
 
 
 def to_messages(prompt: Prompt, images: Sequence[Image] = ()) -> tuple[Message, ...]:
@@ -51,8 +52,7 @@ def _refusal(path: str, cause: str) -> InvalidRequestError:
 def _field(table: object, key: str, kind: type, path: str) -> Any:
     value = table.get(key) if isinstance(table, Mapping) else None
     if not isinstance(value, kind):
-        wanted = {str: "a string", list: "a list", dict: "an object"}[kind]
-        raise _refusal(f"{path}.{key}", f"must be {wanted}")
+        raise _refusal(f"{path}.{key}", f"must be {_JSON_TYPES[kind]}")
     return value
 
 

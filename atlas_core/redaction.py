@@ -13,9 +13,14 @@ _KEY_SHAPE = re.compile(
 _ADDRESS_PASSWORD = re.compile(r"(://[^\s/:@]{0,256}:)[^\s/]{1,256}@")
 
 
-def redact(text: str, secrets: Iterable[str] = ()) -> str:
-    """`text` without `secrets`, anything shaped like a key, and passwords in addresses."""
+def mask(text: str, secrets: Iterable[str]) -> str:
+    """`text` without `secrets`, and otherwise as it was."""
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, MASK)
-    return _ADDRESS_PASSWORD.sub(rf"\1{MASK}@", _KEY_SHAPE.sub(MASK, text))
+    return text
+
+
+def redact(text: str, secrets: Iterable[str] = ()) -> str:
+    """`text` without `secrets`, anything shaped like a key, and passwords in addresses."""
+    return _ADDRESS_PASSWORD.sub(rf"\1{MASK}@", _KEY_SHAPE.sub(MASK, mask(text, secrets)))

@@ -53,8 +53,12 @@ class ChainCall(Generic[T]):
         emit: Callable[[Event], None],
         streamed: bool = False,
         timeout: float | None = None,
+        started: float | None = None,
     ) -> None:
-        """`timeout` shortens this call's deadline; no provider is blamed for missing it."""
+        """`timeout` shortens this call's deadline; no provider is blamed for missing it.
+
+        `started` is the monotonic time from which the deadline counts, if that is not now.
+        """
         self.route = route
         self.scope = scope
         self.clock = clock
@@ -62,8 +66,8 @@ class ChainCall(Generic[T]):
         self.streamed = streamed
         self._random = random
         self._hurried = timeout is not None and timeout < route.timeouts.deadline
-        self.started = clock.monotonic()
-        self.deadline = self.started + min(route.timeouts.deadline, timeout or float("inf"))
+        started = clock.monotonic() if started is None else started
+        self.deadline = started + min(route.timeouts.deadline, timeout or float("inf"))
         #: Attempts made so far, the running one included.
         self.number = 0
         self._standings = [Standing(c, route.retry.max_attempts, scope) for c in route.candidates]

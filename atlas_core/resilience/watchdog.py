@@ -32,17 +32,19 @@ class Watchdog:
         """`deadline_blames` says whether silence until the call's deadline is the model's fault."""
         self._model = model
         self._timeouts = timeouts
-        self._limit = "first_token" if streamed else "response"
+        self._streamed = streamed
         self._loop = asyncio.get_running_loop()
         self._deadline = self._loop.time() + seconds_left
-        self._deadline_blames = deadline_blames
-        self._fired = ""
+        # The model must have had nearly all of that time, which a wait for a budget can use up.
+        self._fair_share = 0.9 * seconds_left if deadline_blames else float("inf")
 
     def __enter__(self) -> Self:
         task = asyncio.current_task(self._loop)
         assert task is not None
         self._task, self._cancels = task, task.cancelling()
         self._heard = self._loop.time()
+        self._limit, self._fired = "first_token" if self._streamed else "response", ""
+        self._deadline_blames = self._deadline - self._heard >= self._fair_share
         self._arm(self._due())
         return self
 

@@ -23,6 +23,8 @@ from atlas_core.settings.resilience import (
     is_model_name,
 )
 
+_NO_FALLBACK = "the sandbox is scripted, and is never a real model's fallback"
+
 
 class Settings(Table):
     """Everything that can be tuned. Immutable: `edited` gives a changed, validated copy."""
@@ -129,16 +131,20 @@ class Settings(Table):
             yield from self._unknown_providers(key, chain.models)
             scripted = [self.is_scripted(model) for model in chain.models]
             if scripted != sorted(scripted, reverse=True):
-                yield f"{key}: the sandbox is scripted, and is never a real model's fallback"
+                yield f"{key}: {_NO_FALLBACK}"
 
     def _target_problems(self) -> Iterator[str]:
         targets = {f"agents.{name}.chain": agent.chain for name, agent in self.agents.items()}
         for name, agent in self.agents.items():
             if agent.judge:
                 targets[f"agents.{name}.judge.chain"] = agent.judge.chain
+        real = not all(map(self.is_scripted, self.providers))
         for name, budget in self.budgets.items():
             if budget.when_spent is not None:
                 targets[f"budgets.{name}.when_spent"] = budget.when_spent
+                chain = self.chains.get(budget.when_spent)
+                if self.is_scripted(chain.models[0] if chain else budget.when_spent) and real:
+                    yield f"budgets.{name}.when_spent: {_NO_FALLBACK}"
         for key, target in targets.items():
             if is_model_name(target):
                 yield from self._unknown_providers(key, [target])

@@ -1,0 +1,52 @@
+"""Refuses a request that is past a limit or cannot be right, before any model sees it."""
+
+from atlas_core import limits
+from atlas_core.errors import InvalidRequestError
+from atlas_core.events import Scope
+from atlas_core.messages import MediaRequest, Request, TranscriptionRequest, texts_of
+
+
+def check_request(
+    request: Request | MediaRequest, scope: Scope, timeout: float | None = None
+) -> None:
+    characters = sum(map(len, texts_of(request)))
+    if characters > limits.PROMPT_CHARACTERS:
+        raise InvalidRequestError(
+            f"The prompt has {characters:,} characters, over the limit of "
+            f"{limits.PROMPT_CHARACTERS:,}. Send less text."
+        )
+    if _attached_bytes(request) > limits.ATTACHMENT_BYTES:
+        raise InvalidRequestError(
+            f"The attachments are over the limit of {limits.ATTACHMENT_BYTES // limits.MIB} MiB. "
+            "Send fewer or smaller ones."
+        )
+    user: object = scope.user
+    if user is not None and not (isinstance(user, str) and len(user) <= limits.NAME_CHARACTERS):
+        _refuse("user", f"a string of at most {limits.NAME_CHARACTERS} characters")
+    if timeout is not None and not timeout > 0:
+        _refuse("timeout", "more than 0 seconds")
+    if isinstance(request, Request):
+        _check_options(request)
+    elif not characters and not _attached_bytes(request):
+        raise InvalidRequestError("The input is empty. Give the model something to work on.")
+
+
+def _check_options(request: Request) -> None:
+    limit: object = request.max_output_tokens
+    if limit is not None and not (type(limit) is int and 0 < limit < 2**31):
+        _refuse("max_output_tokens", "a whole number of at least 1")
+    choice = request.tool_choice
+    if choice not in (None, "auto", "none"):
+        names = [tool.name for tool in request.tools]
+        if not names or choice not in ("required", *names):
+            _refuse("tool_choice", '"auto", "none" or, with tools, "required" or the name of one')
+
+
+def _attached_bytes(request: Request | MediaRequest) -> int:
+    if isinstance(request, Request):
+        return sum(len(image.data) for message in request.messages for image in message.images)
+    return len(request.audio) if isinstance(request, TranscriptionRequest) else 0
+
+
+def _refuse(option: str, wanted: str) -> None:
+    raise InvalidRequestError(f"{option} must be {wanted}.", code=option)

@@ -1,0 +1,288 @@
+"""The engine behind every front door."""
+
+import asyncio
+import atexit
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from random import Random
+from typing import Any, cast
+
+import httpx
+from sqlalchemy import make_url
+
+from atlas_core.agents.runner import Runner
+from atlas_core.agents.tools import Toolbox
+from atlas_core.budgets.ledger import Ledger
+from atlas_core.checks import check_request
+from atlas_core.engine.dispatch import dispatch
+from atlas_core.engine.order import Order, Services
+from atlas_core.engine.snapshot import Snapshot
+from atlas_core.engine.starter import starter_settings
+from atlas_core.engine.upkeep import Upkeep
+from atlas_core.errors import AtlasError, SettingsConflictError, SettingsError, StorageError
+from atlas_core.events import Event, EventBus, Listener, Scope
+from atlas_core.messages import MediaRequest, Request
+from atlas_core.middleware import CallStep, Middleware, Stack
+from atlas_core.monitoring.tracing import Tracing
+from atlas_core.providers.client import ProviderClient
+from atlas_core.providers.endpoint import resolve
+from atlas_core.providers.prices import ModelFacts
+from atlas_core.providers.sandbox import Sandbox
+from atlas_core.providers.transport import NetworkTransport
+from atlas_core.replies import MediaReply, Reply
+from atlas_core.resilience.breaker import Breakers
+from atlas_core.resilience.clock import Clock
+from atlas_core.settings import Settings
+from atlas_core.store.breakers import BreakerRows
+from atlas_core.store.database import Database
+from atlas_core.store.drains import Drains
+from atlas_core.store.keys import ProviderKeys
+from atlas_core.store.location import Location
+from atlas_core.store.log.retention import Pruner
+from atlas_core.store.log.writer import LogWriter
+from atlas_core.store.settings import Revision, SettingsHistory
+
+# A change takes one interval to be written and one to be read, within the promised two seconds.
+_SYNC_SECONDS = 0.5
+_PRUNE_SECONDS = 2.0
+
+
+class Engine:
+    """Follows the saved settings, unless it is given `settings` in their place."""
+
+    snapshot: Snapshot
+
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        *,
+        tools: Iterable[Callable[..., Any]] = (),
+        middleware: Iterable[Middleware] = (),
+        listeners: Iterable[Listener] = (),
+        location: Location | None = None,
+        transport: httpx.AsyncBaseTransport | None = None,
+        sandbox: Sandbox | None = None,
+        clock: Clock | None = None,
+        environ: Mapping[str, str] = os.environ,
+    ) -> None:
+        location = location or Location.from_env()
+        self.home = location.home
+        self.clock = clock or Clock()
+        self.db = Database(location)
+        self.history = SettingsHistory(self.db)
+        self.keys = ProviderKeys(self.db)
+        self.drains = Drains(self.db)
+        self.ledger = Ledger(self.db, self.clock)
+        self.events = EventBus()
+        self.breakers = Breakers(self.clock, self.events.emit, BreakerRows(self.db))
+        self.middleware = Stack([Tracing(lambda: self.settings), *middleware])
+        self.sandbox = sandbox or Sandbox()
+        self.services = Services(self.clock, Random(), self.ledger, self.middleware, self.secrets)
+        self._location = location
+        self._transport = transport or NetworkTransport()
+        self._environ = environ
+        self._given = settings
+        self._keys_version: object = None
+        self._stored_keys: dict[tuple[str, str], str] = {}
+        self._refreshing = threading.Lock()
+        self._process: int | None = os.getpid()
+        try:
+            self.toolbox = Toolbox(
+                tools,
+                db=self.db,
+                home=self.home,
+                settings=lambda: self.settings,
+                secrets=self.secrets,
+                identity=lambda provider: self.snapshot.identity(provider),
+            )
+            if settings is None and not self.history.latest_number():
+                with suppress(SettingsConflictError):  # Another process was first.
+                    starter = starter_settings(environ)
+                    self.history.save(starter, author="atlas", base=0, note="First start")
+            self.snapshot = Snapshot(settings or Settings(), 0, {}, self.breakers)
+            self.refresh()
+        except BaseException:
+            self.db.close()
+            raise
+        self.runner = Runner(self)
+        self.log = LogWriter(self.db)
+        self.events.subscribe(self.log)
+        for listener in listeners:
+            self.events.subscribe(listener)
+        self._sync = Upkeep("sync", [self.refresh, self.ledger.upkeep], _SYNC_SECONDS)
+        self._pruner = Pruner(self.db)
+        self._pruning = Upkeep("pruning", [self._prune], _PRUNE_SECONDS)
+        atexit.register(self.close)
+
+    @property
+    def settings(self) -> Settings:
+        return self.snapshot.settings
+
+    @property
+    def revision(self) -> int:
+        """The number of the revision in force; 0 for settings that were given."""
+        return self.snapshot.revision
+
+    @property
+    def is_open(self) -> bool:
+        return self._process == os.getpid()
+
+    @property
+    def storage_trouble(self) -> Exception | None:
+        """Why the database could not be followed just now, if it could not."""
+        return self._sync.trouble
+
+    def client(self, provider: str) -> ProviderClient:
+        return self.snapshot.client(provider)
+
+    def facts(self, model: str) -> ModelFacts:
+        return self.snapshot.facts(model)
+
+    def models_of(self, target: str) -> tuple[str, ...]:
+        return tuple(candidate.name for candidate in self.snapshot.route(target).candidates)
+
+    def secrets(self) -> frozenset[str]:
+        """Every secret that this process knows, for taking them out of text."""
+        known = [client.endpoint.key for client in self.snapshot.clients.values()]
+        known += [*self._stored_keys.values(), self._location.secret_key]
+        known.append(make_url(url).password if (url := self._location.url) else None)
+        for variable in self.settings.alerts.notify_env:
+            known += self._environ.get(variable, "").replace(",", " ").split()
+        known += [
+            self._environ.get(server.api_key_env or "") for server in self.settings.mcp.values()
+        ]
+        known += [value for name, value in self._environ.items() if name.endswith("_API_KEY")]
+        return frozenset(secret.strip() for secret in known if secret)
+
+    def save_settings(
+        self,
+        settings: Settings,
+        *,
+        author: str,
+        base: int | None,
+        note: str = "",
+        from_file: bool = False,
+    ) -> Revision:
+        """Make a new revision, unless someone has saved since revision `base`."""
+        if not from_file:
+            self.refresh()
+            allowed = [(server.command, server.env) for server in self.settings.mcp.values()]
+            for name, server in settings.mcp.items():
+                if server.command and (server.command, server.env) not in allowed:
+                    raise SettingsError(
+                        f"mcp.{name}.command: a command cannot be set from the browser; "
+                        "put it in a file and run `atlas config apply FILE`"
+                    )
+        revision = self.history.save(settings, author=author, base=base, note=note)
+        self.refresh()
+        return revision
+
+    def refresh(self) -> None:
+        """Take up the database's settings, keys, drains and breakers now."""
+        with self._refreshing:
+            self._follow_settings()
+            self.services.drains = self.drains.active(self.clock.now())
+        self.breakers.sync()
+
+    async def complete(
+        self,
+        target: str,
+        request: Request,
+        scope: Scope,
+        *,
+        on_text: Callable[[str], object] | None = None,
+        on_event: Listener | None = None,
+        on_attempt: Callable[[str], object] | None = None,
+        restartable: bool = False,
+        timeout: float | None = None,
+    ) -> Reply:
+        """One call for text, streamed if there is an `on_text`.
+
+        `on_event` hears this call's events. With `restartable`, the consumer agrees to take text
+        back on a `Restart`, so a model that dies in mid-answer is replaced.
+        """
+        emit = self.events.emit if on_event is None else _both(self.events.emit, on_event)
+        order = Order(request, emit, on_text, restartable, timeout, on_attempt)
+        return cast(Reply, await self._call(target, scope, order))
+
+    async def media(
+        self, target: str, request: MediaRequest, scope: Scope, *, timeout: float | None = None
+    ) -> MediaReply:
+        order = Order(request, self.events.emit, timeout=timeout)
+        return cast(MediaReply, await self._call(target, scope, order))
+
+    async def disconnect(self) -> None:
+        """Close what lives on the event loop: connections and MCP servers."""
+        await self.toolbox.aclose()
+        await self._transport.aclose()
+
+    def close(self) -> None:
+        """Write out what is pending, and close the database."""
+        if not self.is_open:
+            return
+        self._process = None
+        atexit.unregister(self.close)
+        self._sync.stop()
+        self._pruning.stop()
+        with suppress(StorageError):
+            self.breakers.sync()
+        self.ledger.close()
+        self.log.close()
+        self.db.close()
+
+    async def aclose(self) -> None:
+        try:
+            await self.disconnect()
+        finally:
+            await asyncio.to_thread(self.close)
+
+    def check_open(self) -> None:
+        if self._process is None:
+            raise AtlasError("This Atlas is closed. Make a new one.")
+        if not self.is_open:
+            raise AtlasError("This Atlas was made before a fork. Make one in each worker process.")
+
+    async def _call(self, target: str, scope: Scope, order: Order) -> object:
+        self.check_open()
+
+        async def call(step: CallStep) -> Reply | MediaReply:
+            check_request(step.request, step.scope, order.timeout)
+            order.request, snapshot = step.request, self.snapshot
+            route = snapshot.route(step.target)
+            return await dispatch(self.services, snapshot, route, step.scope, order)
+
+        return await self.middleware.wrap("call", call)(CallStep(scope, target, order.request))
+
+    def _follow_settings(self) -> None:
+        current = self.snapshot
+        settings, revision = current.settings, current.revision
+        if self._given is None and (latest := self.history.latest_number()) != revision:
+            settings, revision = self.history.get(latest).settings, latest
+        if (version := self.keys.version()) != self._keys_version:
+            self._stored_keys, self._keys_version = self.keys.load(), version
+        endpoints = {
+            name: resolve(name, provider, self._environ, self._stored_keys)
+            for name, provider in settings.all_providers.items()
+        }
+        in_use = {name: client.endpoint for name, client in current.clients.items()}
+        if revision != current.revision or endpoints != in_use:
+            clients = {
+                name: ProviderClient(
+                    endpoint, self.sandbox.transport if endpoint.scripted else self._transport
+                )
+                for name, endpoint in endpoints.items()
+            }
+            self.snapshot = Snapshot(settings, revision, clients, self.breakers)
+
+    def _prune(self) -> None:
+        self._pruner.run(self.settings.retention, now=self.clock.now(), stop=self._pruning.stopping)
+
+
+def _both(first: Listener, second: Listener) -> Callable[[Event], None]:
+    def emit(event: Event) -> None:
+        first(event)
+        second(event)
+
+    return emit

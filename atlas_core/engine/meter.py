@@ -1,0 +1,81 @@
+"""What one attempt has produced so far, and what it comes to in tokens."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from atlas_core.errors import ProviderError
+from atlas_core.messages import Completion, Media, MediaRequest, Request, Usage
+from atlas_core.providers.tokens import (
+    estimate_input_tokens,
+    estimate_output_tokens,
+    estimate_tokens,
+)
+from atlas_core.resilience.clock import Clock
+from atlas_core.resilience.watchdog import Watchdog
+
+NOTHING = Usage()
+# The provider took the request on, so it may well bill it, whatever came of it.
+_BEGUN = ("timeout", "stream_interrupted", "malformed_response", "content_filter")
+
+
+class Meter:
+    """A `Progress` that feeds the watchdog and the consumer, and counts what passes."""
+
+    characters = 0
+    #: The monotonic time of the first piece of text.
+    first_text: float | None = None
+
+    def __init__(
+        self, watchdog: Watchdog, clock: Clock, on_text: Callable[[str], object] | None
+    ) -> None:
+        self._watchdog = watchdog
+        self._clock = clock
+        self._on_text = on_text
+
+    def text(self, piece: str) -> None:
+        if self.first_text is None:
+            self.first_text = self._clock.monotonic()
+        self.characters += len(piece)
+        self._watchdog.output()
+        if self._on_text:
+            self._on_text(piece)
+
+    def output(self, characters: int) -> None:
+        self.characters += characters
+        self._watchdog.output()
+
+    def reasoning(self, characters: int) -> None:
+        self.characters += characters
+        self._watchdog.reasoning()
+
+    def used_by_answer(self, answer: Completion | Media, request: Request | MediaRequest) -> Usage:
+        if answer.usage is not None:
+            return answer.usage
+        if isinstance(answer, Completion):
+            calls = sum(len(c.name) + len(str(c.arguments)) for c in answer.message.tool_calls)
+            self.characters = max(self.characters, len(answer.message.text) + calls)
+        return self._estimate(request)
+
+    def used_by_failure(self, error: BaseException, request: Request | MediaRequest) -> Usage:
+        """Nothing for a refused connection or an HTTP error; else the report, or an estimate."""
+        if not isinstance(error, Exception):
+            return self._estimate(request)  # Cancelled.
+        if isinstance(error, ProviderError):
+            if error.usage is not None:
+                # A stream's early report knows the input, but little of the output.
+                seen = estimate_tokens(self.characters)
+                if seen <= error.usage.output_tokens:
+                    return error.usage
+                return replace(error.usage, output_tokens=seen, estimated=True)
+            accepted = error.status_code is None or error.status_code < 300
+            if accepted and (error.kind in _BEGUN or error.code == "cut"):
+                return self._estimate(request)
+        return self._estimate(request) if self.characters else NOTHING
+
+    def _estimate(self, request: Request | MediaRequest) -> Usage:
+        if isinstance(request, Request):
+            output = estimate_tokens(self.characters)
+            output = min(output, request.max_output_tokens or output)
+        else:
+            output = estimate_output_tokens(request)
+        return Usage(estimate_input_tokens(request), output, estimated=True)

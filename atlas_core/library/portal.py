@@ -1,0 +1,88 @@
+"""Runs coroutines on an event loop from other threads."""
+
+import asyncio
+import threading
+from collections.abc import Coroutine
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any, Generic, TypeVar
+
+from atlas_core.errors import AtlasError
+
+T = TypeVar("T")
+
+
+class Job(Generic[T]):
+    """A coroutine on another thread's loop. `outcome` is set once it has really ended."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> None:
+        self.outcome: Future[T] = Future()
+        self._loop = loop
+        loop.call_soon_threadsafe(self._start, work)
+
+    def result(self) -> T:
+        try:
+            return self.outcome.result()
+        except KeyboardInterrupt:
+            self.stop()
+            raise
+
+    def stop(self) -> None:
+        """Cancel the work, and wait until it has closed its connection and settled its cost."""
+        if not self.outcome.done():
+            self._loop.call_soon_threadsafe(lambda: self._task.cancel())
+            self.outcome.exception()
+
+    def _start(self, work: Coroutine[Any, Any, T]) -> None:
+        self._task = self._loop.create_task(work)
+        self._task.add_done_callback(self._end)
+
+    def _end(self, task: "asyncio.Task[T]") -> None:
+        if task.cancelled():
+            self.outcome.set_exception(AtlasError("The call was stopped before it had an answer."))
+        elif error := task.exception():
+            self.outcome.set_exception(error)
+        else:
+            self.outcome.set_result(task.result())
+
+
+class Portal:
+    """A way into `loop` or, with none given, into a loop in a thread of its own."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop | None = None) -> None:
+        self._loop = loop or asyncio.new_event_loop()
+        if loop is None:
+            threading.Thread(target=self._serve, name="atlas-loop", daemon=True).start()
+
+    def submit(self, work: Coroutine[Any, Any, T]) -> Job[T]:
+        if self.is_inside():
+            work.close()
+            raise AtlasError(
+                "A blocking Atlas call was made from Atlas's own event loop, where it would wait "
+                "for ever. Make the tool a plain function, or use AsyncAtlas."
+            )
+        return Job(self._loop, work)
+
+    def call(self, work: Coroutine[Any, Any, T]) -> T:
+        return self.submit(work).result()
+
+    def is_inside(self) -> bool:
+        with suppress(RuntimeError):
+            return asyncio.get_running_loop() is self._loop
+        return False
+
+    def close(self) -> None:
+        """End a loop that this portal started."""
+        self._loop.call_soon_threadsafe(self._loop.stop)
+
+    def _serve(self) -> None:
+        self._loop.run_forever()
+        self._loop.run_until_complete(self._loop.shutdown_asyncgens())
+        self._loop.close()
+
+
+async def cancel_other_tasks() -> None:
+    others = asyncio.all_tasks() - {asyncio.current_task()}
+    for task in others:
+        task.cancel()
+    await asyncio.gather(*others, return_exceptions=True)
