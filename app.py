@@ -5,6 +5,7 @@ import streamlit as st
 from atlas_core.server.front import MIDDLEWARE
 from atlas_core.server.lifespan import lifespan
 from atlas_core.ui import frame
+from atlas_core.ui.log import download
 
 
 def main() -> None:
@@ -12,4 +13,10 @@ def main() -> None:
     frame.draw()
 
 
-app = st.App(main, middleware=MIDDLEWARE, lifespan=lifespan, on_script_error=frame.explain)
+app = st.App(
+    main,
+    routes=[download.ROUTE],
+    middleware=MIDDLEWARE,
+    lifespan=lifespan,
+    on_script_error=frame.explain,
+)

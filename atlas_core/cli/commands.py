@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from atlas_core.cli import ask, config, db, log, serve
+from atlas_core.cli import ask, config, db, keys, log, serve
 
 app = typer.Typer(
     add_completion=False,
@@ -15,6 +15,8 @@ app = typer.Typer(
 app.command()(serve.serve)
 app.command()(ask.ask)
 app.add_typer(config.app, name="config")
+app.add_typer(keys.app, name="keys")
+app.add_typer(keys.app, name="keys")
 app.add_typer(log.app, name="log")
 app.add_typer(db.app, name="db")
 

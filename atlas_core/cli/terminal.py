@@ -33,12 +33,10 @@ def author() -> str:
 
 @contextmanager
 def open_engine() -> Iterator["Engine"]:
-    import asyncio
-
     from atlas_core.engine import Engine
 
     engine = Engine()
     try:
         yield engine
     finally:
-        asyncio.run(engine.aclose())
+        engine.close()

@@ -2,21 +2,42 @@
 
 import asyncio
 import os
+import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from atlas_core.agents.tools import load_tools
+from atlas_core.chat import Chat
 from atlas_core.engine import Engine
+from atlas_core.gateway.app import Gateway
 from atlas_core.library.portal import Portal
 from atlas_core.ui import host
+
+_OPEN_FILES = 10_240
 
 
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
+    _allow_many_sockets()
     async with AsyncExitStack() as stack:
         module = os.environ.get("ATLAS_TOOLS")
         engine = Engine(tools=load_tools(module) if module else ())
         stack.push_async_callback(engine.aclose)
         portal = Portal(asyncio.get_running_loop())
-        stack.enter_context(host.hosting(host.Host(engine, portal)))
+        gateway = Gateway(engine)
+        stack.callback(gateway.close)
+        chat = Chat(engine)
+        stack.push_async_callback(chat.aclose)
+        stack.enter_context(host.hosting(host.Host(engine, portal, chat, {"v1": gateway})))
         yield
+
+
+def _allow_many_sockets() -> None:
+    """Each gateway call holds two, and the usual allowance is 1,024 or less."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+        if 0 < soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

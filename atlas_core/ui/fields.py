@@ -1,12 +1,12 @@
 """Widgets made from a settings table's fields, so that a new setting needs no new widget."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import streamlit as st
 from pydantic.fields import FieldInfo
 
-from atlas_core.settings.base import Table
+from atlas_core.settings.base import PositiveSeconds, Seconds, Table
 from atlas_core.ui.save import Draft, KeyPath
 
 
@@ -50,16 +50,22 @@ def field(
     fallback = getattr(inherited, name) if inherited else default
     given = draft.given((*path, name))
     first = fallback if given is None else given
-    label = label or name.replace("_", " ").capitalize()
+    label = label or _label(schema, name)
     value = _widget(info, label, first, fallback, draft.key(*path, name))
     if value != first:
         draft.set((*path, name), None if value == fallback else value)
     return fallback if value is None else value
 
 
+def _label(schema: type[Table], name: str) -> str:
+    words = name.replace("_", " ").capitalize()
+    timed = get_type_hints(schema, include_extras=True)[name] in (Seconds, PositiveSeconds)
+    return f"{words} (s)" if timed else words
+
+
 def _widget(info: FieldInfo, label: str, first: Any, fallback: Any, key: str) -> Any:
     types = list(_types(info.annotation))
-    common: dict[str, Any] = {"key": key, "help": info.description}
+    common: dict[str, Any] = {"key": key, "help": info.description, "persist_state": "session"}
     if bool in types:
         return st.toggle(label, bool(first), **common)
     common["placeholder"] = "Not set" if fallback is None else str(fallback)

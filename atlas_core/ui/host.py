@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from starlette.types import ASGIApp
 
+from atlas_core.chat import Chat
 from atlas_core.engine import Engine
 from atlas_core.library.portal import Portal
 
@@ -15,8 +16,9 @@ class Host:
     engine: Engine
     #: Runs coroutines on the engine's loop, for the threads in which pages run.
     portal: Portal
+    chat: Chat
     #: Apps that check a gateway key themselves, by the first segment of their path.
-    doors: Mapping[str, ASGIApp] = field(default_factory=dict)
+    doors: Mapping[str, ASGIApp]
 
 
 _hosts: list[Host] = []

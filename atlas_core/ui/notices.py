@@ -7,9 +7,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from atlas_core import limits
+from atlas_core.budgets.wording import in_zone
 from atlas_core.errors import AtlasError, BudgetExceededError, ProviderError
 from atlas_core.redaction import redact
-from atlas_core.ui import format, session
+from atlas_core.ui import session
 from atlas_core.ui.text import literal
 
 _CONFIRMATIONS = "notices.confirmations"
@@ -19,6 +20,16 @@ def heading(title: str, purpose: str) -> None:
     with st.container(gap=None):
         st.title(title, anchor=False)
         st.caption(purpose)
+
+
+def card(title: str, purpose: str = "") -> DeltaGenerator:
+    """A bordered section with a title, to use in a `with` statement."""
+    box = st.container(border=True)
+    with box.container(gap=None):
+        st.markdown(f"**{title}**")
+        if purpose:
+            st.caption(purpose)
+    return box
 
 
 def empty(title: str, advice: str, *, icon: str = ":material/inbox:") -> DeltaGenerator:
@@ -34,9 +45,10 @@ def empty(title: str, advice: str, *, icon: str = ":material/inbox:") -> DeltaGe
 
 def error(failure: AtlasError) -> None:
     """What happened and what to do next, with what the provider said."""
-    lines = failure.user_message.splitlines()
-    if isinstance(failure, BudgetExceededError) and failure.resets_at:
-        lines.append(f"It resets on {format.moment(failure.resets_at, session.viewer().zone)}.")
+    message = failure.user_message
+    if isinstance(failure, BudgetExceededError):
+        message = in_zone(message, failure.resets_at, session.viewer().zone)
+    lines = message.splitlines()
     if isinstance(failure, ProviderError) and failure.provider and failure.provider_message:
         lines.append(f"Details: {failure.provider_message}")
     secrets = list(session.engine().secrets())
@@ -54,11 +66,11 @@ def reported() -> Iterator[None]:
         error(failure)
 
 
-def confirm(message: str) -> None:
+def confirm(message: str, *, icon: str = ":material/check_circle:") -> None:
     """Show plain text as a toast on the next full run, so that it survives st.rerun()."""
-    st.session_state.setdefault(_CONFIRMATIONS, []).append(message)
+    st.session_state.setdefault(_CONFIRMATIONS, []).append((message, icon))
 
 
 def show_confirmations() -> None:
-    for message in st.session_state.pop(_CONFIRMATIONS, ()):
-        st.toast(literal(message), icon=":material/check_circle:")
+    for message, icon in st.session_state.pop(_CONFIRMATIONS, ()):
+        st.toast(literal(message), icon=icon, duration="long" if len(message) > 80 else "short")

@@ -9,6 +9,7 @@ from typing import Any
 import streamlit as st
 
 from atlas_core.access import Role
+from atlas_core.budgets.warnings import budget_warnings
 from atlas_core.errors import SettingsConflictError, SettingsError
 from atlas_core.settings import Change, Settings, difference
 from atlas_core.ui import notices, session
@@ -123,7 +124,8 @@ class Draft:
             notices.error(failure)
             return None
         show_changes(difference(latest, edited))
-        for warning in warnings(edited) if warnings else ():
+        own = warnings(edited) if warnings else ()
+        for warning in dict.fromkeys([*own, *budget_warnings(edited)]):
             warn(warning)
         return edited
 
@@ -143,6 +145,8 @@ def commit(settings: Settings, *, base: int, note: str = "") -> None:
             "Someone else saved first, so nothing was saved. Check the difference, then save again."
         ) from None
     notices.confirm(f"Saved as revision {revision.number}.")
+    for warning in budget_warnings(settings):
+        notices.confirm(warning, icon=":material/warning:")
 
 
 def apply(changes: Mapping[KeyPath, Any], *, note: str) -> None:
@@ -185,6 +189,5 @@ def _at(data: Any, path: KeyPath) -> Any:
 
 
 def _in_force() -> tuple[int, Settings]:
-    # The number comes first: if a save lands in between, it is too old, and the next save conflicts.
-    engine = session.engine()
-    return engine.revision, engine.settings
+    snapshot = session.engine().snapshot
+    return snapshot.revision, snapshot.settings

@@ -1,0 +1,42 @@
+"""The settings' revisions: what each changed, and the way back to it."""
+
+import streamlit as st
+
+from atlas_core.settings import Settings, difference
+from atlas_core.ui import format, notices, save, session
+from atlas_core.ui.text import literal
+
+_LISTED = 15
+
+
+def draw() -> None:
+    engine, zone = session.engine(), session.viewer().zone
+    recent = engine.history.recent(_LISTED)
+    left, right = st.columns(2)
+    with left, notices.card("Revisions", "Every save, from a page or a file. None is ever lost."):
+        rows = [
+            {
+                "Revision": revision.number,
+                "Saved": format.moment(revision.time, zone),
+                "By": revision.author,
+                "Note": revision.note,
+            }
+            for revision in recent
+        ]
+        st.dataframe(rows, hide_index=True, height="content", alt="The latest revisions")
+    with right, notices.card("Look at one", "See what it changed, and roll back to it."):
+        latest = recent[0].number
+        number = st.number_input("Revision", 1, latest, latest, key=f"history.{latest}", width=200)
+        revision = engine.history.get(number)
+        before = engine.history.get(number - 1).settings if number > 1 else Settings()
+        st.caption(literal(f"Saved by {revision.author} on {format.moment(revision.time, zone)}:"))
+        save.show_changes(difference(before, revision.settings))
+        draft = save.Draft("rollback")
+        if revision.settings.to_dict() == draft.saved.to_dict():
+            st.caption("These settings are in force.")
+        elif st.button(f"Roll back to revision {number}", icon=":material/history:"):
+            st.session_state[draft.key("wanted")] = number
+    if st.session_state.get(draft.key("wanted")) == number:
+        draft.replace(revision.settings)
+    with st.bottom:
+        draft.review(note=f"Roll back to revision {number}")

@@ -1,0 +1,40 @@
+"""The settings as a TOML file, in and out."""
+
+import streamlit as st
+
+from atlas_core import limits
+from atlas_core.access import Role
+from atlas_core.settings import Settings
+from atlas_core.ui import notices, save, session
+
+
+def draw() -> None:
+    draft = save.Draft("import")
+    left, right = st.columns(2)
+    with left, notices.card("Export", "The settings in force. They hold no key."):
+        toml = session.engine().settings.to_toml()
+        st.download_button(
+            "Download atlas.toml",
+            session.authorized(Role.ADMIN, lambda: toml),
+            "atlas.toml",
+            "application/toml",
+            icon=":material/download:",
+        )
+        st.code(toml, language="toml", height=440, wrap_lines=True)
+    with right, notices.card("Import", "Replaces all settings, once you have seen the difference."):
+        file = st.file_uploader(
+            "Settings file",
+            key=draft.key("file"),
+            max_upload_size=limits.SETTINGS_BYTES // limits.MIB,
+        )
+        pasted = st.text_area(
+            "Or paste TOML", key=draft.key("text"), height=260, disabled=bool(file)
+        )
+        if file or pasted.strip():
+            with notices.reported():
+                settings = Settings.from_text(file.getvalue() if file else pasted)
+                draft.replace(settings)
+                if settings.to_dict() == draft.saved.to_dict():
+                    st.caption("These settings are in force already.")
+    with st.bottom:
+        draft.review(note=f"Import {file.name}" if file else "Import pasted settings")

@@ -1,0 +1,116 @@
+"""Providers' lists of models. They load in the background, so that no page waits for one."""
+
+import asyncio
+from collections.abc import Coroutine
+from concurrent.futures import Future, wait
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from atlas_core.errors import AtlasError, ProviderTimeoutError
+from atlas_core.providers.client import ProviderClient
+from atlas_core.providers.listing import ModelInfo
+from atlas_core.providers.prices import ModelFacts
+from atlas_core.ui import format, host, session
+
+T = TypeVar("T")
+Listing = Future[list[ModelInfo]]
+
+_LIST_SECONDS = 20
+_KEPT_SECONDS = 600
+_AWAITED = "catalog.awaited"
+
+
+def listed(provider: str) -> list[ModelInfo] | AtlasError | None:
+    """The provider's models, or why there is no list; None while it loads."""
+    listing = _listing(*_keyed(provider))
+    if not listing.done():
+        st.session_state.setdefault(_AWAITED, set()).add(listing)
+        return None
+    try:
+        return listing.result()
+    except AtlasError as error:
+        return error
+
+
+def relist(provider: str) -> list[ModelInfo]:
+    """Ask the provider again, and wait for its answer."""
+    arguments = _keyed(provider)
+    _listing.clear(*arguments)
+    return _listing(*arguments).result()
+
+
+def model_ids(provider: str) -> list[str]:
+    """Every model that the provider lists, its preset suggests or the settings name."""
+    engine, listing = session.engine(), listed(provider)
+    suggested = engine.client(provider).endpoint.preset.default_model
+    chained = (m.partition("/") for chain in engine.settings.chains.values() for m in chain.models)
+    ids = [model for owner, _, model in chained if owner == provider]
+    ids += engine.settings.all_providers[provider].models
+    if isinstance(listing, list):
+        ids += [model.id for model in listing]
+    elif suggested:
+        ids.append(suggested)
+    return list(dict.fromkeys(ids))
+
+
+def problem(model: str) -> str | None:
+    """Why a call to "provider/model" is likely to fail, if it is."""
+    engine = session.engine()
+    provider, _, model_id = model.partition("/")
+    if provider not in engine.settings.all_providers:
+        return f"There is no provider named {provider}."
+    endpoint = engine.client(provider).endpoint
+    if endpoint.needs_key and not endpoint.key:
+        return f"{provider} has no key, so it is skipped. Add one on the Providers page."
+    listing = listed(provider)
+    if isinstance(listing, AtlasError):
+        return f"Could not check it: {listing.user_message}"
+    # Ollama lists "name:latest" for the model that it also knows as "name".
+    entry = next((m for m in listing or () if m.id in (model_id, f"{model_id}:latest")), None)
+    if entry is None and listing is not None:
+        return f"{provider} does not list this model. It may be misspelt or retired."
+    return f"{provider} retires it on {entry.retires}." if entry and entry.retires else None
+
+
+def price(facts: ModelFacts) -> str:
+    if not facts.priced:
+        return "Unpriced"
+    if not (facts.input_price or facts.output_price):
+        return "Free"
+    sides = f"{format.money(facts.input_price)} in, {format.money(facts.output_price)} out"
+    return f"{sides} per million tokens"
+
+
+def rerun_when_listed() -> None:
+    """Call it last on a page, which is then drawn again when a list that it asked for arrives."""
+    if awaited := st.session_state.pop(_AWAITED, None):
+        # A quick list is waited for, so that the page does not change under a click.
+        if not wait(awaited, timeout=0.5).not_done:
+            st.rerun()
+        _watch(awaited)
+
+
+async def in_time(provider: str, request: Coroutine[Any, Any, T]) -> T:
+    """Bound a request that goes through no chain, and so has no timeout of its own."""
+    try:
+        return await asyncio.wait_for(request, _LIST_SECONDS)
+    except TimeoutError:
+        message = f"No list within {_LIST_SECONDS} seconds."
+        raise ProviderTimeoutError(message, provider=provider) from None
+
+
+@st.fragment(run_every=0.5)
+def _watch(awaited: set[Listing]) -> None:
+    if any(listing.done() for listing in awaited):
+        st.rerun()
+
+
+def _keyed(provider: str) -> tuple[tuple[str, ...], ProviderClient]:
+    client = session.engine().client(provider)
+    return (provider, client.endpoint.protocol, client.endpoint.identity), client
+
+
+@st.cache_resource(ttl=_KEPT_SECONDS, max_entries=256, show_spinner=False)
+def _listing(key: tuple[str, ...], _client: ProviderClient) -> Listing:
+    return host.current().portal.submit(in_time(_client.endpoint.name, _client.models())).outcome

@@ -1,0 +1,165 @@
+"""The form that adds a provider. A first real one takes over chain "default" from the sandbox."""
+
+import os
+from itertools import count
+from typing import Any
+
+import streamlit as st
+
+from atlas_core.errors import AtlasError, SettingsError
+from atlas_core.providers.client import ProviderClient
+from atlas_core.providers.endpoint import Endpoint, resolve
+from atlas_core.providers.presets import CUSTOM, PRESETS, Preset
+from atlas_core.providers.transport import NetworkTransport
+from atlas_core.settings import Settings, difference
+from atlas_core.ui import format, notices, save, session
+from atlas_core.ui.providers import catalog, connection, roster
+
+#: Names the provider that was just added, for its page to offer the next step.
+JUST_ADDED = "connect.just_added"
+_CHOICES = {name: preset for name, preset in PRESETS.items() if name != "sandbox"} | {
+    CUSTOM.name: CUSTOM
+}
+Changes = dict[save.KeyPath, Any]
+
+
+def draw() -> None:
+    draft, settings = save.Draft("connect"), session.engine().settings
+    with notices.card("Connect a provider", "A key is all that a hosted provider needs."):
+        preset = _CHOICES[
+            st.pills(
+                "Provider",
+                list(_CHOICES),
+                default=next(iter(_CHOICES)),
+                required=True,
+                format_func=lambda name: "By address" if name == "custom" else _CHOICES[name].label,
+                key=draft.key("preset"),
+                label_visibility="collapsed",
+            )
+        ]
+        name, table, key = _inputs(draft, settings, preset)
+        if not (preset.base_url or table.get("base_url")):
+            st.button("Connect", type="primary", disabled=True, help="Give its address first.")
+            return
+        with notices.reported():
+            if name in settings.all_providers:
+                raise SettingsError(f"providers.{name}: there is one of this name; choose another")
+            connection.check_key(key)
+            changes: Changes = {("providers", name): table}
+            _finish(draft, changes, _endpoint(settings.edited(changes), name, key), key)
+
+
+def _inputs(
+    draft: save.Draft, settings: Settings, preset: Preset
+) -> tuple[str, dict[str, str], str]:
+    """The new provider's name, its table and the key that was typed."""
+
+    def key(name: str) -> str:
+        return draft.key(preset.name, name)
+
+    main, more = st.container(), st.expander("More options", type="compact")
+    hosted = preset.needs_key and preset.base_url
+    with more if hosted else main:
+        address = st.text_input(
+            "Address",
+            preset.base_url or "",
+            key=key("address"),
+            placeholder="https://example.com/v1",
+            help="Up to and including the version.",
+        ).strip()
+    with main if preset is CUSTOM else more, st.container(horizontal=True):
+        name = st.text_input("Name", _free_name(settings, preset), key=key("name")).strip()
+        protocol = connection.choose_protocol(preset.protocol, key("protocol"))
+    variable = more.text_input(
+        "Variable that holds the key",
+        key=key("variable"),
+        help="An environment variable of the server, in place of a typed key.",
+    ).strip()
+    found = next((each for each in preset.key_variables if os.environ.get(each)), None)
+    hint = f"Optional: {found} is set" if found else "" if preset.needs_key else "If it needs one"
+    with main:
+        typed = connection.key_input(key("key"), hint, disabled=bool(variable))
+    table = {
+        "preset": None if preset is CUSTOM or name == preset.name else preset.name,
+        "protocol": None if protocol == preset.protocol else protocol,
+        "base_url": None if address == preset.base_url else address,
+        "api_key_env": variable,
+    }
+    return name, {k: value for k, value in table.items() if value}, "" if variable else typed
+
+
+def _free_name(settings: Settings, preset: Preset) -> str:
+    names = (preset.name if n == 1 else f"{preset.name}-{n}" for n in count(1))
+    return next(name for name in names if name not in settings.all_providers)
+
+
+def _endpoint(settings: Settings, name: str, key: str) -> Endpoint:
+    provider = settings.providers[name]
+    address = resolve(name, provider, {}, {}).base_url
+    return resolve(name, provider, os.environ, {(name, address): key})
+
+
+def _finish(draft: save.Draft, changes: Changes, endpoint: Endpoint, key: str) -> None:
+    """Test the provider, choose its model, show the difference and save."""
+    settings = session.engine().settings
+    tested = draft.key("tested", endpoint.protocol, endpoint.identity)
+    choices = st.container()
+    row = st.container(horizontal=True)
+    connect = row.button("Connect", type="primary", icon=":material/power:")
+    if row.button("Test connection", icon=":material/network_check:") or connect:
+        with st.spinner("Asking for its models…"):
+            st.session_state[tested] = session.call(_list_models(endpoint))
+    outcome: list[str] | AtlasError | None = st.session_state.get(tested)
+    if isinstance(outcome, AtlasError):
+        notices.error(outcome)
+        connect = row.button("Save anyway", help="For a server that is down, or lists no models.")
+    elif outcome is not None:
+        st.success(f"Connected. It lists {format.plural(len(outcome), 'model')}.")
+    with choices:
+        chain = _join_chain(draft, endpoint, outcome if isinstance(outcome, list) else [])
+        changes = changes | (chain or {})
+        save.show_changes(difference(settings, settings.edited(changes)))
+    if connect and chain is None:
+        save.warn("Type the id of a model for chain default, or switch that off.")
+    elif connect:
+        save.apply(changes, note=f"Add provider {endpoint.name}")
+        roster.open_provider(endpoint.name)
+        draft.reset()
+        if key:
+            connection.store_key(endpoint, key)
+        st.session_state[JUST_ADDED] = endpoint.name
+        st.rerun()
+
+
+def _join_chain(draft: save.Draft, endpoint: Endpoint, listed: list[str]) -> Changes | None:
+    """What becomes of chain "default"; None while that waits for a model to be named."""
+    settings = session.engine().settings
+    chain = settings.chains.get("default")
+    models = chain.models if chain else []
+    first = all(map(settings.is_scripted, models))
+    label = "Answer chats with it" if first else "Add it to chain default, as the last fallback"
+    if not st.toggle(label, first, key=draft.key("join")):
+        return {}
+    suggested = endpoint.preset.default_model
+    # A server may list models that cannot chat, and nothing but their ids tells.
+    options = sorted(listed, key=lambda model: (model != suggested, "embed" in model.lower()))
+    model = st.selectbox(
+        "Model",
+        options or ([suggested] if suggested else []),
+        key=draft.key(endpoint.preset.name, "model"),
+        placeholder="The first that it lists, or type an id",
+        accept_new_options=True,
+    )
+    if not model:
+        return None
+    joined = [*([] if first else models), f"{endpoint.name}/{model.strip()}"]
+    return {("chains", "default", "models"): joined}
+
+
+async def _list_models(endpoint: Endpoint) -> list[str] | AtlasError:
+    async with NetworkTransport() as transport:
+        try:
+            listing = ProviderClient(endpoint, transport).models()
+            return [model.id for model in await catalog.in_time(endpoint.name, listing)]
+        except AtlasError as error:
+            return error

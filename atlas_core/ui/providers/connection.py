@@ -1,0 +1,134 @@
+"""A provider's address, key and breaker."""
+
+import streamlit as st
+
+from atlas_core.access import Role
+from atlas_core.errors import SettingsError
+from atlas_core.providers.endpoint import Endpoint, resolve
+from atlas_core.settings import BreakerSettings, ProviderSettings, Settings
+from atlas_core.settings.providers import ProtocolName
+from atlas_core.ui import fields, format, notices, save, session
+from atlas_core.ui.providers import catalog
+from atlas_core.ui.text import literal
+
+PROTOCOLS: dict[ProtocolName, str] = {
+    "openai_chat": "OpenAI Chat Completions",
+    "openai_responses": "OpenAI Responses",
+    "anthropic": "Anthropic Messages",
+    "gemini": "Gemini",
+}
+_LONGEST_KEY = 8192
+
+
+def draw(draft: save.Draft, endpoint: Endpoint) -> None:
+    with notices.card("Key", _key_status(endpoint)):
+        _key(endpoint)
+    path = ("providers", endpoint.name)
+    with notices.card("Address", "Empty keys follow the preset."):
+        preset = endpoint.preset
+        inherited = ProviderSettings.model_construct(
+            protocol=preset.protocol, base_url=preset.base_url
+        )
+        fields.table(
+            draft,
+            path,
+            ProviderSettings,
+            names=["base_url", "protocol", "api_key_env", "preset"],
+            inherited=inherited,
+            labels={"base_url": "Address", "api_key_env": "Variable that holds the key"},
+            columns=2,
+        )
+
+
+def breaker(draft: save.Draft, endpoint: Endpoint) -> None:
+    with notices.card("Breaker", "For this provider. Clear a value to follow the Chains page."):
+        path = ("providers", endpoint.name, "breaker")
+        fields.table(draft, path, BreakerSettings, inherited=draft.saved.breaker)
+
+
+def test(endpoint: Endpoint) -> None:
+    with notices.reported(), st.spinner("Asking for its models…"):
+        models = catalog.relist(endpoint.name)
+        st.success(f"Connected. It lists {format.plural(len(models), 'model')}.")
+
+
+def warnings(endpoint: Endpoint, edited: Settings) -> list[str]:
+    provider = edited.providers.get(endpoint.name)
+    stored = endpoint.key and not endpoint.key_variable
+    if (
+        stored
+        and provider
+        and resolve(endpoint.name, provider, {}, {}).base_url != endpoint.base_url
+    ):
+        return ["The stored key is not sent to a new address. Type it again after saving."]
+    return []
+
+
+def choose_protocol(first: ProtocolName, key: str) -> ProtocolName:
+    names = list(PROTOCOLS)
+    return st.selectbox("Protocol", names, names.index(first), PROTOCOLS.__getitem__, key=key)
+
+
+def key_input(key: str, hint: str, *, disabled: bool = False) -> str:
+    return st.text_input(
+        "API key",
+        key=key,
+        type="password",
+        autocomplete="off",
+        placeholder=hint,
+        help="Stored encrypted, for this address only, and never shown again.",
+        disabled=disabled,
+    ).strip()
+
+
+def check_key(key: str) -> None:
+    if not (key.isascii() and key.isprintable() and len(key) <= _LONGEST_KEY):
+        raise SettingsError(
+            f"A key has up to {_LONGEST_KEY:,} plain ASCII characters on one line. Copy it again."
+        )
+
+
+def store_key(endpoint: Endpoint, key: str) -> None:
+    author, engine = session.authorize(Role.ADMIN).name, session.engine()
+    engine.keys.set(endpoint.name, endpoint.base_url, key, author=author)
+    engine.refresh()
+
+
+def forget_key(endpoint: Endpoint) -> None:
+    engine = session.engine()
+    engine.keys.delete(endpoint.name, author=session.authorize(Role.ADMIN).name)
+    engine.refresh()
+
+
+def _key(endpoint: Endpoint) -> None:
+    with (
+        st.form(f"key.{endpoint.name}", clear_on_submit=True, border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        key = key_input(f"key.{endpoint.name}.typed", "Paste a new key")
+        store = st.form_submit_button("Save key")
+        stored = bool(endpoint.key and not endpoint.key_variable)
+        forget = stored and st.form_submit_button("Remove key", type="tertiary")
+    with notices.reported():
+        if store and key:
+            check_key(key)
+            store_key(endpoint, key)
+            notices.confirm("The key is saved.")
+            st.rerun()
+        if forget:
+            forget_key(endpoint)
+            notices.confirm("The key is removed.")
+            st.rerun()
+
+
+def _key_status(endpoint: Endpoint) -> str:
+    named = session.engine().settings.all_providers[endpoint.name].api_key_env
+    if endpoint.key_variable:
+        rank = "A typed key is used only without it" if named else "A typed key would replace it"
+        return f"From the variable {literal(endpoint.key_variable)}. {rank}."
+    if endpoint.key:
+        return "A key is stored, encrypted."
+    if not endpoint.needs_key:
+        return "None is set. Add one if the server asks for it."
+    variable = named or endpoint.preset.key_variables[0]
+    return f"None is set, so its models are skipped. Type one, or set {literal(variable)}."

@@ -1,0 +1,55 @@
+import tomllib
+
+import pytest
+
+from tests.support.app import run_atlas
+
+SETTINGS = """\
+[providers.lab]
+base_url = "http://127.0.0.1:9/v1"
+
+[chains."café"]
+models = ["lab/smol"]
+
+[mcp.files]
+command = ["my-mcp-server"]
+"""
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "atlas.toml"
+
+
+def test_a_file_saved_on_windows_is_applied_and_exported_whole(file):
+    file.write_bytes(SETTINGS.replace("\n", "\r\n").encode("utf-8-sig"))
+    applied = run_atlas("config", "apply", file)
+    assert "providers.lab.base_url: not set -> 'http://127.0.0.1:9/v1'" in applied.stdout
+    assert applied.stdout.endswith("Saved as revision 2.\n")
+    exported = run_atlas("config", "export", env={"PYTHONIOENCODING": "ascii"})
+    assert tomllib.loads(exported.stdout) == tomllib.loads(SETTINGS)
+
+
+def test_checking_saves_nothing_and_warns_of_an_unpriced_model(file, home):
+    file.write_text(f'{SETTINGS}\n[budgets.daily]\nper = "all"\nperiod = "day"\nusd = 5\n')
+    done = run_atlas("config", "check", file)
+    assert (done.returncode, done.stdout) == (0, f"{file} is valid.\n")
+    assert "lab/smol" in done.stderr
+    assert not home.exists()
+
+
+@pytest.mark.parametrize("command", ["check", "apply"])
+def test_a_wrong_file_is_refused_whole_with_key_and_cause(file, home, command):
+    file.write_text(f"{SETTINGS}\n[retry]\nmax_atempts = 3\n")
+    done = run_atlas("config", command, file)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr == "retry.max_atempts: unknown key; did you mean max_attempts?\n"
+    assert not home.exists()
+
+
+def test_a_missing_file_is_named(file):
+    done = run_atlas("config", "check", file)
+    assert (done.returncode, done.stderr) == (
+        1,
+        f"Cannot read {file}: No such file or directory.\n",
+    )

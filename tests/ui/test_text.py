@@ -1,0 +1,104 @@
+import json
+import sys
+
+from playwright.sync_api import expect
+
+from atlas_core import paths
+from tests.support.browser import settle
+
+LINES = [
+    "Basic is $5 and Pro is $20",
+    "From $a$ to $$b$$ and \\(c\\) or \\[d\\]",
+    ":red[alarm] :blue-badge[x] :material/home: :tada: :streamlit: at 10:30:15",
+    "a -> b <- c -- d >= e <= f ~= g <-> h",
+    "# **bold** _x_ `code` ~~gone~~ a|b &amp; C:\\temp\\",
+    "1. first",
+    "- item",
+    "> quote",
+    "<b>tag</b> <img src=/counted> ![alt](/counted) [link](/counted) %{y}",
+]
+# Plain Streamlit, with no content security policy: the functions must be enough by themselves.
+SCRIPT = """
+import json, os
+import streamlit as st
+from atlas_core.ui import charts, text
+
+lines, answer = json.loads(os.environ["SHOWN"])
+with st.container(key="labels"):
+    for line in lines:
+        st.button(text.literal(line))
+with st.container(key="captions"):
+    for line in lines:
+        st.caption(text.literal(line))
+with st.container(key="plain"):
+    for line in lines:
+        text.plain(line)
+with st.container(key="answer"):
+    text.markdown(answer)
+chart = charts.figure(height=500)
+for line in lines:
+    chart.add_bar(y=[1], name=text.in_chart(line))
+charts.show(chart.update_layout(legend_orientation="v", legend_y=0), key="chart")
+"""
+ANSWER = """\
+**Basic** is $5 and Pro is $20, or $x$. :red[No] :tada: a -> b <img src=/counted>
+
+![secret](IMAGE) [run](javascript:alert(1)) ![r][ref]
+
+[ref]: IMAGE
+
+```sh
+echo $HOME \\$ ![x](IMAGE) :material/home:
+```
+
+```mermaid
+graph TD; A["<img src=/counted>"]-->B
+```
+
+- nested
+  ```
+  $PATH <b>
+  ```
+
+| a | b |
+|---|---|
+| $1 | $2 |
+"""
+
+
+def test_foreign_text_reads_literally_and_fetches_nothing(
+    page, serve_atlas, serve_provider, tmp_path
+):
+    script = tmp_path / "shown.py"
+    script.write_text(SCRIPT)
+    image = f"{serve_provider('unused').base_url}/counted"
+    server = serve_atlas(
+        command=[sys.executable, "-m", "streamlit", "run", script, "--server.port=0"],
+        env={"SHOWN": json.dumps([LINES, ANSWER.replace("IMAGE", image)])},
+        cwd=paths.ROOT,
+    )
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto(server.url)
+    expect(page.locator(".legendtext")).to_have_text(LINES)
+    settle(page)
+    expect(page.locator(".st-key-labels button:visible")).to_have_text(LINES)
+    expect(page.locator(".st-key-captions p")).to_have_text(LINES)
+    expect(page.locator(".atlas-plain")).to_have_text(LINES)
+
+    answer = page.locator(".st-key-answer")
+    expect(answer.locator("p").first).to_have_text(
+        "Basic is $5 and Pro is $20, or $x$. :red[No] :tada: a -> b <img src=/counted>"
+    )
+    expect(answer.locator("strong")).to_have_text("Basic")
+    expect(answer.locator("pre")).to_have_text(
+        [
+            f"echo $HOME \\$ ![x]({image}) :material/home:",
+            'graph TD; A["<img src=/counted>"]-->B',
+            "$PATH <b>",
+        ]
+    )
+    expect(answer.locator("td")).to_have_text(["$1", "$2"])
+    expect(answer.get_by_role("link")).to_have_text(["[image: secret]"])
+    expect(answer.get_by_role("link")).to_have_attribute("target", "_blank")
+    assert [url for url in requested if "counted" in url] == []
