@@ -1,13 +1,15 @@
 """One provider, in neutral terms."""
 
+from dataclasses import replace
 from importlib import import_module
 
 import httpx
 
-from atlas_core.messages import Completion, MediaRequest, Progress, Request
-from atlas_core.providers.capabilities import check
+from atlas_core.messages import Completion, Media, MediaRequest, Progress, Request
+from atlas_core.providers.capabilities import check, require
 from atlas_core.providers.endpoint import Endpoint
 from atlas_core.providers.exchange import Exchange
+from atlas_core.providers.listing import ModelInfo, Voice, gather, read_model, read_voice
 from atlas_core.providers.protocols.base import Dialect, Target
 
 
@@ -35,6 +37,27 @@ class ProviderClient:
         self, model: str, request: Request, progress: Progress, *, connect_timeout: float
     ) -> Completion:
         return await self._answer(model, request, progress, connect_timeout)
+
+    async def media(self, model: str, request: MediaRequest, *, connect_timeout: float) -> Media:
+        from atlas_core.providers.media import gemini, openai
+
+        family = gemini if self.endpoint.protocol == "gemini" else openai
+        call = family.plan(model, request, self.endpoint.preset.media)
+        sent = self._exchange.request(call.path, connect_timeout, call.body, call.upload)
+        media, request_id = await self._exchange.fetch(sent, model, call.read)
+        return replace(media, provider_request_id=request_id)
+
+    async def models(self) -> list[ModelInfo]:
+        query = self._dialect.models_query or {}
+        return await gather(self._exchange, "/models", query, "models", read_model)
+
+    async def voices(self) -> list[Voice]:
+        require(self.endpoint, "voices")
+        quirks = self.endpoint.preset.media
+        path = "/voices" if self.endpoint.protocol == "gemini" else quirks.voices_path
+        if path is None:
+            return [Voice(name, name.title()) for name in quirks.voices]
+        return await gather(self._exchange, path, {}, "voices", read_voice)
 
     async def _answer(
         self, model: str, request: Request, progress: Progress | None, connect_timeout: float

@@ -1,6 +1,7 @@
 """A provider's models and voices, gathered over all of its pages."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Any, TypeVar
@@ -16,6 +17,7 @@ T = TypeVar("T")
 
 _MOST_PAGES = 200
 _CONNECT_SECONDS = 5
+_LISTING_SECONDS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +43,7 @@ class Voice:
 async def gather(
     exchange: Exchange,
     path: str,
-    query: dict[str, int],
+    query: Mapping[str, int],
     field: str,
     read_entry: Callable[[str, Json], T],
 ) -> list[T]:
@@ -58,11 +60,16 @@ async def gather(
         return _next_page(page, len(found)) if len(found) > known or not entries else {}
 
     cursor: Json = {}
+    deadline = asyncio.get_running_loop().time() + _LISTING_SECONDS
     for _ in range(_MOST_PAGES):
-        address = f"{path}?{urlencode(query | cursor)}".removesuffix("?")
-        following, _ = await exchange.fetch(
-            exchange.request(address, _CONNECT_SECONDS), None, read_page
-        )
+        address = f"{path}?{urlencode({**query, **cursor})}".removesuffix("?")
+        try:
+            async with asyncio.timeout_at(deadline):
+                request = exchange.request(address, _CONNECT_SECONDS)
+                following, _ = await exchange.fetch(request, None, read_page)
+        except TimeoutError:
+            message = f"The list of {field} did not come within {_LISTING_SECONDS} s."
+            raise exchange.errors.without_reply("timeout", message, None) from None
         if following in ({}, cursor):
             return list(found.values())
         cursor = following

@@ -66,6 +66,8 @@ class Decoder(ABC):
         self.reason = ""
         #: What the provider said of a refusal or another bad ending.
         self.explanation = ""
+        #: The pieces of a refusal that the model wrote in place of an answer.
+        self.refusal: list[str] = []
         #: The stream's last event has come.
         self.closed = False
         self._source = source
@@ -127,9 +129,13 @@ class Decoder(ABC):
         self.gather()
         text = "".join(["".join(part.pieces) for part in self.parts if part.kind == "text"])
         calls = [part for part in self.parts if part.kind == "call"]
+        if self.refusal:
+            raise Fault("content_filter", "".join(self.refusal), code="refusal")
         truncated = self.ending() == "length"
         if truncated and (calls or not text):
             raise self._out_of_room(bool(calls))
+        if not calls and self.reason in ("tool_calls", "tool_use"):
+            raise Fault("malformed_response", "The announced tool call is missing.", blameless=True)
         if not (text or calls or self._may_be_empty):
             raise Fault("malformed_response", "The answer is empty.")
         message = Message("assistant", text, tool_calls=_tool_calls(calls), opaque=self._opaque())

@@ -30,6 +30,8 @@ class Dialect:
     headers: Mapping[str, str] | None = None
     #: Options of a request that the protocol has no place for.
     lacks: frozenset[str] = frozenset()
+    #: Asks for the largest page of models.
+    models_query: Mapping[str, int] | None = None
 
 
 def image_url(image: Image) -> str:

@@ -42,7 +42,6 @@ class ChatDecoder(Decoder):
         self._calls_by_id: dict[tuple[int | str | None, str], Part] = {}
         self._reasoning: list[str] = []
         self._details: list[Json] = []
-        self._refusal: list[str] = []
 
     def whole(self, body: Json) -> None:
         choices = as_objects(body.get("choices"))
@@ -89,7 +88,7 @@ class ChatDecoder(Decoder):
         if (shown := reasoning or delta.get("reasoning")) or details:
             self.thought(len(shown) if isinstance(shown, str) else 0)
         if refusal := as_text(delta.get("refusal")):
-            self._refusal.append(refusal)
+            self.refusal.append(refusal)
             self.wrote(len(refusal))
 
     def _blocks(self, blocks: list[Json]) -> None:
@@ -99,7 +98,7 @@ class ChatDecoder(Decoder):
                 texts = as_objects(thoughts) if isinstance(thoughts, list) else [{"text": thoughts}]
                 self.thought(sum(len(as_text(each.get("text"))) for each in texts))
             elif block.get("type") == "refusal":
-                self._refusal.append(as_text(block.get("refusal")))
+                self.refusal.append(as_text(block.get("refusal")))
             else:
                 self.say(as_text(block.get("text")))
 
@@ -136,14 +135,6 @@ class ChatDecoder(Decoder):
                 self._calls_by_id[index, call_id] = part
         self._calls[index] = part
         return part
-
-    def ending(self) -> str:
-        if self._refusal:
-            raise Fault("content_filter", "".join(self._refusal), code="refusal")
-        ending = super().ending()
-        if self.reason == "tool_calls" and not self._calls:
-            raise Fault("malformed_response", "The announced tool call is missing.", blameless=True)
-        return ending
 
     def gather(self) -> None:
         state: Json = {"reasoning_content": "".join(self._reasoning)} if self._reasoning else {}

@@ -1,0 +1,111 @@
+"""Media at OpenAI, and at the servers that follow it."""
+
+import math
+from functools import partial
+from typing import Any
+
+from atlas_core.messages import (
+    Audio,
+    EmbeddingRequest,
+    Image,
+    ImageRequest,
+    Media,
+    MediaRequest,
+    SpeechRequest,
+    TranscriptionRequest,
+    Usage,
+)
+from atlas_core.providers.capabilities import OPERATIONS
+from atlas_core.providers.faults.fault import Fault
+from atlas_core.providers.media.call import MediaCall, checked_vectors
+from atlas_core.providers.presets import MediaQuirks
+from atlas_core.providers.protocols.answer import usage_of
+from atlas_core.providers.reader import read_object
+from atlas_core.providers.tokens import AUDIO_TOKENS_PER_SECOND
+from atlas_core.providers.wire import Json, as_bytes, as_objects, as_text, count, dig, given, mend
+
+# Servers tell an upload's format by its name.
+_EXTENSIONS = {"mpeg": "mp3", "wave": "wav", "vnd.wave": "wav"}
+
+
+def plan(model: str, request: MediaRequest, quirks: MediaQuirks) -> MediaCall:
+    operation = OPERATIONS[type(request)]
+    path, renames = quirks.paths[operation], quirks.renames.get(operation, {})
+
+    def body(**fields: Any) -> Json:
+        named = {renames.get(k, k): v for k, v in given({"model": model, **fields}).items()}
+        return {**quirks.extras.get(operation, {}), **{k: v for k, v in named.items() if k}}
+
+    match request:
+        case ImageRequest():
+            return MediaCall(
+                path, body(prompt=request.prompt, n=request.count, size=request.size), _images
+            )
+        case SpeechRequest():
+            voice = request.voice or quirks.default_voice
+            return MediaCall(path, body(input=request.text, voice=voice), _speech)
+        case TranscriptionRequest():
+            subtype = request.media_type.partition(";")[0].rpartition("/")[2].removeprefix("x-")
+            upload = (
+                f"audio.{_EXTENSIONS.get(subtype, subtype)}",
+                request.audio,
+                request.media_type,
+            )
+            return MediaCall(path, body(language=request.language), _transcript, upload)
+        case EmbeddingRequest():
+            read = partial(_embeddings, len(request.texts))
+            return MediaCall(path, body(input=request.texts, dimensions=request.dimensions), read)
+
+
+def _usage(body: Json) -> Usage | None:
+    usage = body.get("usage")
+    return usage_of(
+        count(usage, "input_tokens") or count(usage, "prompt_tokens"),
+        count(usage, "output_tokens") or count(usage, "completion_tokens"),
+    )
+
+
+def _images(raw: bytes, media_type: str) -> Media:
+    body = read_object(raw)
+    images = []
+    for entry in as_objects(body.get("data")):
+        if data := as_bytes(entry.get("b64_json")):
+            stated = as_text(entry.get("media_type") or entry.get("mime_type"))
+            kind = stated or f"image/{as_text(body.get('output_format')) or 'png'}"
+            images.append(Image(data, mend(kind)))
+        elif url := as_text(entry.get("url")):
+            images.append(Image(url=mend(url)))
+    if not images:
+        raise Fault("malformed_response", "The reply has no image.")
+    return Media(images=tuple(images), usage=_usage(body))
+
+
+def _speech(raw: bytes, media_type: str) -> Media:
+    if "json" in media_type or media_type.startswith("text/"):
+        # Mistral wraps its audio; anything else of these types is an error in disguise.
+        raw = as_bytes(read_object(raw).get("audio_data"))
+    if not raw:
+        raise Fault("malformed_response", "The reply has no audio.")
+    return Media(audio=Audio(raw, media_type if media_type.startswith("audio/") else "audio/mpeg"))
+
+
+def _transcript(raw: bytes, media_type: str) -> Media:
+    body = read_object(raw)
+    if not isinstance(text := body.get("text"), str):
+        raise Fault("malformed_response", "The reply has no transcript.")
+    seconds = (
+        dig(body, "usage", "seconds")
+        or dig(body, "usage", "prompt_audio_seconds")
+        or body.get("duration")
+    )
+    usage = _usage(body)
+    if isinstance(seconds, int | float) and 0 < seconds < 1e6:
+        usage = Usage(math.ceil(seconds * AUDIO_TOKENS_PER_SECOND), estimated=True)
+    return Media(text=mend(text), usage=usage)
+
+
+def _embeddings(expected: int, raw: bytes, media_type: str) -> Media:
+    body = read_object(raw)
+    entries = sorted(as_objects(body.get("data")), key=lambda entry: count(entry, "index"))
+    vectors = checked_vectors([entry.get("embedding") for entry in entries], expected)
+    return Media(vectors=vectors, usage=_usage(body))

@@ -1,0 +1,16 @@
+"""Anthropic's Messages API."""
+
+from atlas_core.providers.protocols.anthropic.decode import MessagesDecoder
+from atlas_core.providers.protocols.anthropic.encode import encode
+from atlas_core.providers.protocols.base import Dialect
+
+DIALECT = Dialect(
+    path=lambda model, stream: "/messages",
+    encode=encode,
+    decoder=MessagesDecoder,
+    key_header="x-api-key",
+    # The later version refuses temperature and top_p even for the models that take them.
+    headers={"anthropic-version": "2023-06-01"},
+    lacks=frozenset({"seed", "presence_penalty", "frequency_penalty"}),
+    models_query={"limit": 1000},
+)

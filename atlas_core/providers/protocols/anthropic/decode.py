@@ -1,0 +1,96 @@
+"""Reads a Messages reply."""
+
+from atlas_core.messages import Progress
+from atlas_core.providers.faults.fault import Fault
+from atlas_core.providers.protocols.answer import Decoder, Part, usage_of
+from atlas_core.providers.wire import Json, as_index, as_object, as_objects, as_text, count, dig
+
+_COUNTS = (
+    "input_tokens",
+    "output_tokens",
+    "cache_read_input_tokens",
+    "cache_creation_input_tokens",
+)
+
+
+class MessagesDecoder(Decoder):
+    protocol = "anthropic"
+
+    def __init__(self, source: str, progress: Progress | None, *, may_be_empty: bool) -> None:
+        super().__init__(source, progress, may_be_empty=may_be_empty)
+        self._blocks: dict[int | str | None, Part | None] = {}
+        self._counts = dict.fromkeys(_COUNTS, 0)
+        self._stop_reason = ""
+
+    def read_usage(self, body: Json) -> None:
+        usage = body.get("usage")
+        for name in _COUNTS:
+            self._counts[name] = count(usage, name) or self._counts[name]
+        fresh, output, cached, written = self._counts.values()
+        thinking = count(usage, "output_tokens_details", "thinking_tokens")
+        self.usage = usage_of(fresh + cached + written, output, cached, written, thinking)
+
+    def whole(self, body: Json) -> None:
+        for block in as_objects(body.get("content")):
+            self._start(block)
+        self._stop(body)
+        self.reason = self._stop_reason or "end_turn"
+
+    def event(self, body: Json) -> None:
+        match body.get("type"):
+            case "content_block_delta":
+                self._delta(as_index(body.get("index")), as_object(body.get("delta")))
+            case "content_block_start":
+                block = as_object(body.get("content_block"))
+                self._blocks[as_index(body.get("index"))] = self._start(block)
+            case "message_start":
+                if self.parts:
+                    raise Fault("malformed_response", "The stream starts a second answer.")
+                self.read_usage(as_object(body.get("message")))
+                self.usage = None  # Its output count is a placeholder until the answer ends.
+            case "message_delta":
+                self.read_usage(body)
+                self._stop(as_object(body.get("delta")))
+            case "message_stop":
+                self.reason, self.closed = self._stop_reason, True
+
+    def _start(self, block: Json) -> Part | None:
+        match block.get("type"):
+            case "text":
+                part = self.add(Part("text"))
+                self.say(as_text(block.get("text")), part)
+                return part
+            case "tool_use":
+                call_id, name = as_text(block.get("id")), as_text(block.get("name"))
+                self.wrote(len(name))
+                return self.add(Part("call", id=call_id, name=name, arguments=block.get("input")))
+            case "thinking" | "redacted_thinking":
+                self.thought(0)
+                return self.add(Part("own", state=dict(block)))
+        return None
+
+    def _delta(self, index: int | str | None, delta: Json) -> None:
+        part, kind = self._blocks.get(index), delta.get("type")
+        if kind == "text_delta":
+            self.say(as_text(delta.get("text")), part if part and part.kind == "text" else None)
+        elif part is None:
+            if kind == "input_json_delta" and index not in self._blocks:
+                raise Fault("malformed_response", "A tool call's arguments came without the call.")
+        elif kind == "input_json_delta" and part.kind == "call":
+            part.pieces.append(as_text(delta.get("partial_json")))
+            self.wrote(len(part.pieces[-1]))
+        elif kind == "thinking_delta" and part.kind == "own":
+            part.pieces.append(as_text(delta.get("thinking")))
+            self.thought(len(part.pieces[-1]))
+        elif kind == "signature_delta" and part.kind == "own":
+            part.state["signature"] = as_text(delta.get("signature"))
+
+    def _stop(self, body: Json) -> None:
+        self._stop_reason = as_text(body.get("stop_reason")) or self._stop_reason
+        if isinstance(explanation := dig(body, "stop_details", "explanation"), str):
+            self.explanation = explanation
+
+    def gather(self) -> None:
+        for part in self.parts:
+            if part.kind == "own" and part.pieces:
+                part.state["thinking"] = as_text(part.state.get("thinking")) + "".join(part.pieces)

@@ -1,0 +1,149 @@
+"""Reads a Responses reply."""
+
+from atlas_core.messages import Progress
+from atlas_core.providers.faults.fault import Fault, ReportedFault
+from atlas_core.providers.protocols.answer import Decoder, Part, usage_of
+from atlas_core.providers.wire import (
+    Json,
+    as_index,
+    as_object,
+    as_objects,
+    as_text,
+    count,
+    dig,
+    mend,
+)
+
+_ENDS = ("response.completed", "response.incomplete", "response.failed", "response.cancelled")
+_THOUGHTS = ("response.reasoning_text.delta", "response.reasoning_summary_text.delta")
+
+
+class ResponsesDecoder(Decoder):
+    """Text is passed on as it comes; the answer itself is built from the finished items."""
+
+    protocol = "openai_responses"
+
+    def __init__(self, source: str, progress: Progress | None, *, may_be_empty: bool) -> None:
+        super().__init__(source, progress, may_be_empty=may_be_empty)
+        self._shown = Part("text")
+        self._items: dict[int | str | None, Json] = {}
+        self._arguments: dict[int | str | None, list[str]] = {}
+        self._reasons = False
+
+    def read_usage(self, body: Json) -> None:
+        usage = body.get("usage")
+        self.usage = usage_of(
+            count(usage, "input_tokens"),
+            count(usage, "output_tokens"),
+            count(usage, "input_tokens_details", "cached_tokens"),
+            count(usage, "input_tokens_details", "cache_write_tokens"),
+            count(usage, "output_tokens_details", "reasoning_tokens"),
+        )
+
+    def whole(self, body: Json) -> None:
+        self._finish(body, "completed")
+
+    def event(self, body: Json) -> None:
+        kind = body.get("type")
+        if kind == "response.output_text.delta":
+            self.say(as_text(body.get("delta")), self._shown)
+        elif kind == "response.function_call_arguments.delta":
+            piece = as_text(body.get("delta"))
+            self._arguments.setdefault(_place(body, body.get("item_id")), []).append(piece)
+            self.wrote(len(piece))
+        elif kind in _THOUGHTS:
+            self.thought(len(as_text(body.get("delta"))))
+        elif kind == "response.refusal.delta":
+            self.refusal.append(as_text(body.get("delta")))
+            self.wrote(len(self.refusal[-1]))
+        elif kind in ("response.output_item.added", "response.output_item.done"):
+            item = as_object(body.get("item"))
+            self._items[_place(body, item.get("id") or item.get("call_id"))] = item
+            if item.get("type") == "reasoning":
+                self.thought(0)
+            self.wrote(len(as_text(item.get("name"))))
+        elif kind in _ENDS:
+            response = as_object(body.get("response"))
+            self.read_usage(response)
+            self.closed = True
+            self._finish(response, kind.removeprefix("response."))
+
+    def _finish(self, response: Json, status: str) -> None:
+        if response.get("error"):
+            raise ReportedFault({"error": response["error"]})
+        if status == "completed":
+            status = as_text(response.get("status")) or status
+        for item in self._output(response):
+            self._item(item)
+        self._reconcile()
+        if status == "incomplete":
+            status = as_text(dig(response, "incomplete_details", "reason")) or status
+        if status != "completed" or not self.reason:
+            self.reason = status
+
+    def _output(self, response: Json) -> list[Json]:
+        """The last event's items, unless it has fewer than the stream, as some gateways' has."""
+        output = as_objects(response.get("output"))
+        streamed = [
+            item | {"arguments": "".join(self._arguments[place])}
+            if place in self._arguments and not item.get("arguments")
+            else item
+            for place, item in self._items.items()
+        ]
+        if len(output) < len(streamed):
+            return streamed
+        # The reasoning to replay is the one that its own event carried.
+        sealed = {
+            as_index(item.get("id")): item for item in streamed if item.get("encrypted_content")
+        }
+        return [sealed.get(as_index(item.get("id")) or "", item) for item in output]
+
+    def _item(self, item: Json) -> None:
+        kind = item.get("type")
+        if kind == "reasoning":
+            # With nothing stored at the provider, an id alone would be refused.
+            if item.get("encrypted_content") or item.get("content"):
+                state = {key: value for key, value in item.items() if value is not None}
+                state.pop("status", None)
+                self.add(Part("own", state=state))
+                self._reasons = True
+            return
+        # Reasoning goes back only with the ids of the items that followed it.
+        kept = ("id", "phase") if self._reasons else ("phase",)
+        state = {key: item[key] for key in kept if item.get(key)}
+        if kind == "message":
+            self.add(Part("text", [mend(self._text(item))], state=state))
+        elif kind == "function_call":
+            call_id, name = as_text(item.get("call_id")), as_text(item.get("name"))
+            written = item.get("arguments")
+            part = self.add(Part("call", id=call_id, name=name, state=state))
+            if isinstance(written, str):
+                part.pieces.append(written)
+            else:
+                part.arguments = written
+            if item.get("status") == "incomplete":
+                self.reason = "max_output_tokens"
+
+    def _text(self, item: Json) -> str:
+        blocks = as_objects(item.get("content"))
+        if refusals := [as_text(b.get("refusal")) for b in blocks if b.get("type") == "refusal"]:
+            self.refusal = refusals
+        return "".join(as_text(block.get("text")) for block in blocks)
+
+    def _reconcile(self) -> None:
+        """What the caller was shown and what the answer holds must be the same text."""
+        shown = "".join(self._shown.pieces)
+        final = "".join(part.pieces[0] for part in self.parts if part.kind == "text")
+        if final.startswith(shown):
+            self._half = ""
+            self.say(final[len(shown) :], self._shown)
+        elif not final or final.strip() == shown.strip():
+            runs = [part for part in self.parts if part.kind == "text"] or [self.add(Part("text"))]
+            for part in runs:
+                part.pieces = [shown if part is runs[0] else ""]
+        else:
+            raise Fault("malformed_response", "The streamed text differs from the final answer.")
+
+
+def _place(event: Json, item_id: object) -> int | str | None:
+    return as_index(event.get("output_index", item_id))
