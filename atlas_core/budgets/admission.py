@@ -34,19 +34,16 @@ class Demand:
     most: Need
     least_output: int
     priced: bool
-    #: The caller chose the output limit, so it is never lowered.
-    fixed: bool
 
     @classmethod
     def of(
         cls, prices: Prices, input_tokens: int, output_limit: int | None, most_output: int
     ) -> "Demand":
-        fixed = output_limit is not None
         output = most_output if output_limit is None else output_limit
         cost = prices.worst_cost(input_tokens, output)
         most = Need(to_nanos(cost) if cost else 0, input_tokens + output, output)
-        least = output if fixed else min(output, LEAST_OUTPUT_TOKENS)
-        return cls(prices, input_tokens, most, least, cost is not None, fixed)
+        least = min(output, LEAST_OUTPUT_TOKENS) if output_limit is None else output
+        return cls(prices, input_tokens, most, least, cost is not None)
 
     def at(self, output_tokens: int) -> Need:
         if output_tokens == self.most.output_tokens:
@@ -76,17 +73,17 @@ def blocking(need: Need, meters: Sequence[tuple[Cap, Meter]]) -> Cap | None:
     return None
 
 
-def affordable(demand: Demand, meters: Sequence[tuple[Cap, Meter]], known: Need) -> Need | None:
-    """The need with the highest output limit that is left to pay for, `known` at most.
+def affordable(demand: Demand, meters: Sequence[tuple[Cap, Meter]]) -> Need | None:
+    """The need with the highest output limit that can still be paid for, if any can.
 
     Others' reservations play no part: most of each comes back, and an answer must not be cut
     short for money that nobody spends.
     """
-    if not refusing(known, meters):
-        return known
+    if not refusing(demand.most, meters):
+        return demand.most
     if refusing(demand.at(demand.least_output), meters):
         return None
     # Prices can rise in tiers, so the limit is searched for.
-    limits = range(demand.least_output, known.output_tokens)
+    limits = range(demand.least_output, demand.most.output_tokens)
     count = bisect_right(limits, False, key=lambda n: bool(refusing(demand.at(n), meters)))
     return demand.at(limits[count - 1])

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 
+from sqlalchemy import Connection
+
 from atlas_core.budgets.periods import Window, window_at
-from atlas_core.events import Scope
+from atlas_core.events import Scope, Traffic
 from atlas_core.settings import BudgetSettings
-from atlas_core.store.meters import MeterKey
+from atlas_core.settings.budgets import Per
+from atlas_core.store.meters import MeterKey, logged_use
 from atlas_core.store.tables.base import storable
 
 #: The holder of calls that name no user. It is no name, so no name collides with it.
@@ -66,6 +69,15 @@ class Cap:
         series = f"{'sandbox' if sandbox else 'real'}/{self.budget.per}/{self.budget.period or ''}"
         return MeterKey(window.ends if window else 0, series, storable(self.holder))
 
+    def logged(self, connection: Connection, now: float, *, sandbox: bool) -> tuple[int, int]:
+        """The nanos and tokens that the log has for this allowance in the current period."""
+        window = self.window(now)
+        if window is None:
+            return 0, 0
+        per = self.budget.per
+        whose = {} if per == "all" else {per: self.holder}
+        return logged_use(connection, window.starts, now, metered_traffic(per, sandbox), whose)
+
     def reached(self, nanos: int, tokens: int, percent: int) -> bool:
         """Whether this much use is at least `percent` of either limit."""
         return any(
@@ -76,6 +88,13 @@ class Cap:
     def mark(self, what: str) -> str:
         """A note on the meter. It names the limits, so that changing them starts afresh."""
         return f"{what}:{self.nanos}:{self.tokens}"
+
+
+def metered_traffic(per: Per, sandbox: bool) -> tuple[Traffic, ...]:
+    """The traffic that counts on a meter. Scripted spend has meters of its own."""
+    if sandbox:
+        return ("sandbox",)
+    return ("live", "drill", "probe") if per == "all" else ("live", "drill")
 
 
 def holder_of(budget: BudgetSettings, scope: Scope) -> str | None:

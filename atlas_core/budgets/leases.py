@@ -40,14 +40,13 @@ class Leases:
             if lease.owner != self._store.owner and lease.renewed + LEASE < now
         }
         if overdue or any(lease.owner == self._store.owner for lease in leases):
-            dead = [lease for lease, since in overdue.items() if moment - since >= GRACE]
             with self._store.locked(self._clock.now) as meters:
                 meters.renew()
-                waited = self._clock.monotonic() - moment > RENEWAL
-                if waited:  # The lock that held this process up held up the owners too.
-                    overdue = {}
-                for lease in dead if not waited else ():
-                    meters.expire(lease)
+                if self._clock.monotonic() - moment > RENEWAL:
+                    overdue = {}  # The lock that held this process up held up their owners too.
+                for lease, since in overdue.items():
+                    if moment - since >= GRACE:
+                        meters.expire(lease)
         self._suspects, self._renewed = overdue, moment
         if moment - self._swept >= SWEEP and not self._store.prune(before=now - KEEP):
             self._swept = moment

@@ -42,15 +42,19 @@ class Reservation:
 
 def admit(meters: Meters, claim: Claim, now: float) -> Reservation | BudgetExceededError | None:
     """Reserve, refuse, or (None) have the claim wait for calls in flight."""
-    sandbox = claim.scope.traffic == "sandbox"
+    # A drill's traffic is marked as a drill, also where the sandbox answers it.
+    sandbox = claim.scope.traffic == "sandbox" or claim.model.startswith("sandbox/")
     keys = tuple(cap.meter(now, sandbox=sandbox) for cap in claim.caps)
-    read = [(cap, _open(meters, key, cap, now)) for cap, key in zip(claim.caps, keys, strict=True)]
+    read = [
+        (cap, meters.get(key) or _start(meters, cap, sandbox))
+        for cap, key in zip(claim.caps, keys, strict=True)
+    ]
     enforced = [(cap, meter) for cap, meter in read if cap.enforced]
     demand = claim.demand
     # Working out a lowered limit is dear, so a claim that still has to wait keeps its last one.
-    if claim.waits_for and _still_waits(claim, enforced):
+    if claim.waits_for and _must_wait(claim.waits_for[0], enforced):
         return None
-    need = affordable(demand, enforced, demand.most)
+    need = affordable(demand, enforced)
     if need is None:
         return _refuse(demand, enforced, now)
     if cap := blocking(need, enforced):
@@ -88,13 +92,17 @@ def charge(
     ]
 
 
-def _open(meters: Meters, key: MeterKey, cap: Cap, now: float) -> Meter:
-    return meters.get(key) or meters.start(key)
+def _start(meters: Meters, cap: Cap, sandbox: bool) -> Meter:
+    """A new meter. For a budget that came in mid-period, it begins at what the log has."""
+    meter = meters.start(cap.meter(meters.now, sandbox=sandbox))
+    window = cap.window(meters.now)
+    # Where the last period was metered too, the log adds only calls that were charged to it.
+    if window and not meters.get(meter.key._replace(ends=window.starts)):
+        meter.add(*cap.logged(meters.connection, meters.now, sandbox=sandbox))
+    return meter
 
 
-def _still_waits(claim: Claim, meters: list[tuple[Cap, Meter]]) -> bool:
-    assert claim.waits_for
-    need = claim.waits_for[0]
+def _must_wait(need: Need, meters: list[tuple[Cap, Meter]]) -> bool:
     return blocking(need, meters) is not None and not refusing(need, meters)
 
 
@@ -109,4 +117,4 @@ def _refuse(demand: Demand, meters: list[tuple[Cap, Meter]], now: float) -> Budg
         full,
         key=lambda pair: (pair[0].budget.when_spent is not None, pair[1].key.ends or float("inf")),
     )
-    return wording.refusal(cap, meter, least, now, fixed=demand.fixed)
+    return wording.refusal(cap, meter, least, now)

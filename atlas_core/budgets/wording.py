@@ -29,8 +29,8 @@ def in_zone(message: str, reset: datetime | None, zone: tzinfo) -> str:
     return _RESET.sub(_resets(reset.astimezone(zone)), message) if reset else message
 
 
-def refusal(cap: Cap, meter: Meter, need: Need, now: float, *, fixed: bool) -> BudgetExceededError:
-    """`need` is the least that the call could do with; `fixed` if its caller set the limit."""
+def refusal(cap: Cap, meter: Meter, need: Need, now: float) -> BudgetExceededError:
+    """`need` is the least that the call could do with."""
     if cap.tokens is not None and meter.tokens + need.tokens > cap.tokens:
         left, limit = f"{max(0, cap.tokens - meter.tokens):,}", f"{cap.tokens:,} tokens"
         needed = f"{need.tokens:,}"
@@ -38,12 +38,12 @@ def refusal(cap: Cap, meter: Meter, need: Need, now: float, *, fixed: bool) -> B
         nanos = cap.nanos or 0
         left, limit = dollars(max(0, nanos - meter.nanos)), dollars(nanos)
         needed = dollars(need.nanos)
-    smaller = "a lower output limit" if fixed else "a shorter prompt"
     if fits(need, cap):
         state = "is spent"
         advice = "Try again then" if cap.budget.period else "Start a new run"
     else:
-        state, advice = "is too small for this call", f"Try {smaller}"
+        state = "is too small for this call"
+        advice = "Shorten the prompt, set a lower output limit"
     return _error(
         cap,
         now,
@@ -61,13 +61,14 @@ def crowded_out(cap: Cap, now: float) -> BudgetExceededError:
     )
 
 
-def warning(cap: Cap, meter: Meter, now: float) -> str:
+def warning(cap: Cap, meter: Meter, now: float, *, spent: bool = False) -> str:
+    state = "is spent" if spent else "is running low"
     used = []
     if cap.nanos is not None:
         used.append(f"{dollars(meter.nanos)} of {dollars(cap.nanos)}")
     if cap.tokens is not None:
         used.append(f"{meter.tokens:,} of {cap.tokens:,} tokens")
-    return f"{_subject(cap)} is running low: {' and '.join(used)} used.{_reset_sentence(cap, now)}"
+    return f"{_subject(cap)} {state}: {' and '.join(used)} used.{_reset_sentence(cap, now)}"
 
 
 def unpriced(cap: Cap, model: str) -> UnpricedModelError:

@@ -3,7 +3,8 @@
 Each call under a budget runs these statements, so they are plain SQL that both databases read.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -13,7 +14,9 @@ from sqlalchemy import Connection, func, select
 
 from atlas_core.events import new_id
 from atlas_core.store.database import Database
+from atlas_core.store.log.rollups import HOUR
 from atlas_core.store.tables.budgets import HOLDS, METERS
+from atlas_core.store.tables.log import SPEND, SPEND_TOTALS
 
 #: Figures stop here, so that no provider's report or sum of reservations overflows a column.
 _MOST_USED = 2**62
@@ -30,7 +33,10 @@ _COLUMNS = (
     f"(SELECT sum(h.tokens) {_LIVE_HOLDS}) FROM atlas_meters m"
 )
 _READ = f"SELECT {_COLUMNS} WHERE {_KEY}"
-_READ_SERIES = f"SELECT holder, {_COLUMNS} WHERE ends = ? AND series = ?"
+_READ_SERIES = (
+    f"SELECT holder, {_COLUMNS} WHERE ends = ? AND series = ? "
+    "AND (nanos >= ? OR tokens >= ? OR marks <> '')"
+)
 _WRITE = (
     "INSERT INTO atlas_meters (ends, series, holder, nanos, tokens, marks, touched) "
     "VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (ends, series, holder) DO UPDATE SET "
@@ -197,10 +203,37 @@ def read_meter(connection: Connection, key: MeterKey) -> Meter | None:
     return _meter(key, *row[0]) if row else None
 
 
-def read_series(connection: Connection, ends: int, series: str) -> list[Meter]:
-    """Every holder's meter for one period."""
-    rows = _runner(connection)(_READ_SERIES, (ends, series)).fetchall()
-    return [_meter(MeterKey(ends, series, holder), *row) for holder, *row in rows]
+def read_series(
+    connection: Connection, key: MeterKey, *, nanos: int | None = 0, tokens: int | None = 0
+) -> list[Meter]:
+    """All holders' meters for `key`'s period that have marks, or have reached either figure."""
+    rows = _runner(connection)(_READ_SERIES, (key.ends, key.series, nanos, tokens)).fetchall()
+    return [_meter(key._replace(holder=holder), *row) for holder, *row in rows]
+
+
+def logged_use(
+    connection: Connection,
+    since: int,
+    until: float,
+    traffic: Iterable[str],
+    whose: Mapping[str, str],
+) -> tuple[int, int]:
+    """Nanos and tokens in the log's hours that begin in a span, for one "user", "agent" or "key".
+
+    The hours are listed, so that each is a look-up by key however many users there are.
+    """
+    table = SPEND if "user" in whose else SPEND_TOTALS
+    hours = range(math.ceil(since / HOUR) * HOUR, int(until) + 1, HOUR)
+    query = select(func.sum(table.c.cost), func.sum(table.c.input_tokens + table.c.output_tokens))
+    nanos, tokens = connection.execute(
+        query.where(
+            table.c.grain == HOUR,
+            table.c.start.in_(hours),
+            table.c.traffic.in_(traffic),
+            *(table.c[name] == holder for name, holder in whose.items()),
+        )
+    ).one()
+    return int(nanos or 0), int(tokens or 0)
 
 
 def _meter(key: MeterKey, nanos: int, tokens: int, marks: str, *held: Any) -> Meter:

@@ -1,0 +1,162 @@
+"""Spend over time and by who caused it, from the log's rollups. These queries block."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Literal, NamedTuple
+
+from atlas_core.budgets.caps import Cap, metered_traffic, to_nanos
+from atlas_core.budgets.standing import Allowance, metered
+from atlas_core.settings import BudgetSettings
+from atlas_core.store.database import Database
+from atlas_core.store.log.filters import LogFilter
+from atlas_core.store.log.totals import Total, spend
+from atlas_core.store.meters import Meter
+
+#: What a call was paid for. Only the first is what its caller asked for.
+CAUSES = ("Answers", "Retries", "Loops", "Judges", "Summaries")
+_BY_PURPOSE = dict(zip(("answer", "output_retry", "loop", "judge", "summary"), CAUSES, strict=True))
+_STEPS = {"hour": 60, "day": 3600, "month": 3600}
+
+Dimension = Literal["user", "agent", "model", "key"]
+
+
+class Point(NamedTuple):
+    """What had been used of an allowance by `time`."""
+
+    time: float
+    usd: Decimal
+    tokens: int
+
+
+@dataclass(frozen=True, slots=True)
+class Course:
+    """An allowance's period so far. The last point is the allowance itself."""
+
+    points: list[Point]
+    #: Attempts at an unknown price, which the dollars leave out.
+    unpriced: int
+    #: Seconds of spending that the pace is measured over.
+    span: float
+
+    def projected(self, time: float) -> Point:
+        """The use at a later `time`, if the pace holds."""
+        last = self.points[-1]
+        growth = 1 + (time - last.time) / self.span
+        return Point(time, last.usd * Decimal(growth), round(last.tokens * growth))
+
+    def runs_out_at(self, allowance: Allowance) -> float | None:
+        """When it will be spent at this pace; None if it lasts the period or is spent already."""
+        window = allowance.cap.window(allowance.time)
+        if window is None or allowance.state == "spent" or not allowance.share:
+            return None
+        time = allowance.time + self.span * (1 / allowance.share - 1)
+        return time if time < window.ends else None
+
+
+@dataclass(slots=True)
+class Spender:
+    """What one user, agent, model or key has spent."""
+
+    name: str
+    usd: dict[str, Decimal] = field(default_factory=lambda: dict.fromkeys(CAUSES, Decimal(0)))
+    tokens: dict[str, int] = field(default_factory=lambda: dict.fromkeys(CAUSES, 0))
+    #: Attempts at an unknown price, which the dollars leave out.
+    unpriced: dict[str, int] = field(default_factory=lambda: dict.fromkeys(CAUSES, 0))
+    attempts: int = 0
+
+    def add(self, total: Total) -> None:
+        cause = _BY_PURPOSE[total.purpose]
+        if total.failed and cause == "Answers":
+            cause = "Retries"
+        self.usd[cause] += total.cost
+        self.tokens[cause] += _tokens(total)
+        self.unpriced[cause] += total.unpriced
+        self.attempts += total.count
+
+
+def holders(
+    db: Database, name: str, budget: BudgetSettings, now: float, *, sandbox: bool
+) -> list[Allowance]:
+    """A periodic budget's allowances, the most used first, those with no call under it included."""
+    found = {each.cap.holder: each for each in metered(db, name, budget, now, sandbox=sandbox)}
+    logged = _logged_by_holder(db, Cap(name, budget, ""), now, sandbox)
+    for holder in budget.only or logged:
+        if holder not in found:
+            cap = Cap(name, budget, holder)
+            meter = Meter(cap.meter(now, sandbox=sandbox), *logged.get(holder, (0, 0)))
+            found[holder] = Allowance(cap, meter, now)
+    return sorted(found.values(), key=lambda each: (-each.share, each.cap.holder))
+
+
+def course(db: Database, allowance: Allowance, *, sandbox: bool) -> Course:
+    cap, now = allowance.cap, allowance.time
+    period = _this_period(cap, now, sandbox)
+    if cap.budget.per == "agent":
+        period = period.replace(agents=(cap.holder,))
+    elif cap.budget.per != "all":
+        period = period.replace(**{cap.budget.per: cap.holder})
+    window = cap.window(now)
+    assert window and cap.budget.period, "A run has no period to chart."
+    totals = sorted(spend(db, period, step=_STEPS[cap.budget.period]), key=lambda t: t.first_seen)
+    points = [Point(window.starts, Decimal(0), 0)]
+    for total in totals:
+        before = points[-1]
+        # The meter has the last word: it leaves out a call that began in the period before.
+        usd = min(before.usd + total.cost, allowance.usd)
+        tokens = min(before.tokens + _tokens(total), allowance.tokens)
+        points.append(before._replace(time=min(total.first_seen, now)))
+        points.append(Point(min(total.last_seen, now), usd, tokens))
+    points.append(Point(now, allowance.usd, allowance.tokens))
+    # From the first spend, as Atlas may be newer than the period; but one burst is not a pace.
+    since_first = now - (totals[0].first_seen if totals else window.starts)
+    span = max(since_first, (window.ends - window.starts) / 24)
+    return Course(points, sum(total.unpriced for total in totals), span)
+
+
+def breakdown(db: Database, where: LogFilter, by: Dimension) -> list[Spender]:
+    """The dearest first; among equals, such as the unpriced, the one with the most tokens."""
+    groups: dict[str, list[Total]] = defaultdict(list)
+    for total in spend(db, where, by=(by, "purpose", "kind")):
+        groups[getattr(total, by)].append(total)
+    spenders = [_spender(name, totals) for name, totals in groups.items()]
+    return sorted(spenders, key=lambda s: (-sum(s.usd.values()), -sum(s.tokens.values()), s.name))
+
+
+def overall(db: Database, where: LogFilter) -> Spender:
+    return _spender("", spend(db, where, by=("purpose", "kind")))
+
+
+def _spender(name: str, totals: Iterable[Total]) -> Spender:
+    spender = Spender(name)
+    for total in totals:
+        spender.add(total)
+    return spender
+
+
+def _logged_by_holder(
+    db: Database, cap: Cap, now: float, sandbox: bool
+) -> dict[str, tuple[int, int]]:
+    per, period = cap.budget.per, _this_period(cap, now, sandbox)
+    if per == "all":
+        totals = spend(db, period)
+        return {
+            "": (to_nanos(sum((t.cost for t in totals), Decimal(0))), sum(map(_tokens, totals)))
+        }
+    return {
+        getattr(total, per): (to_nanos(total.cost), _tokens(total))
+        for total in spend(db, period, by=(per,))
+        # Calls with no user share an allowance; those with no agent or key have none.
+        if getattr(total, per) or per == "user"
+    }
+
+
+def _this_period(cap: Cap, now: float, sandbox: bool) -> LogFilter:
+    window = cap.window(now)
+    traffic = metered_traffic(cap.budget.per, sandbox)
+    return LogFilter(since=window.starts if window else None, traffic=traffic)
+
+
+def _tokens(total: Total) -> int:
+    return total.input_tokens + total.output_tokens

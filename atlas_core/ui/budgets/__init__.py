@@ -1,0 +1,1 @@
+"""The Budgets page, and the remaining budget that the chat shows."""
