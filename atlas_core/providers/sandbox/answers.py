@@ -11,6 +11,7 @@ from atlas_core.providers.scripted import Call, Fail, Received, Say
 
 _JUDGE = "You judge an answer against a rubric"
 _SUMMARIZER = "You summarize the earlier part of a conversation"
+_WANTS_PYTHON = "Your final answer must be Python source code"
 _QUOTED_CHARACTERS = 300
 
 
@@ -51,6 +52,8 @@ def _text(received: Received) -> str:
         schema = wanted.get("json_schema", {}).get("schema")
         value: Any = sample(schema) if schema else {"scripted": True}
         return orjson.dumps(value).decode()
+    if _WANTS_PYTHON in received.system:
+        return 'print("This is a scripted program.")'
     opening = f"This is a scripted reply from the sandbox's {received.model} model."
     last = received.messages[-1]
     if last.role == "tool":

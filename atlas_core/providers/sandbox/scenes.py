@@ -13,6 +13,7 @@ from atlas_core.providers.scripted import Call, Fail, Received, Say
 SPEND_PROMPT = "Keep calculating until the budget is spent."
 
 _SUMMARY = "Summary of the conversation so far"
+_ON_CALL_TOOLS = ("error_summary", "model_health")
 _QUOTED_CHARACTERS = 2000
 
 Scene = Callable[[Received, Sequence[Message]], Say | Fail]
@@ -94,7 +95,7 @@ def _spend(received: Received, results: Sequence[Message]) -> Say:
 
 def _on_call(received: Received, results: Sequence[Message]) -> Say:
     if not results:
-        return Say(calls=[Call(name) for name in received.tools])
+        return Say(calls=[Call(name) for name in _ON_CALL_TOOLS])
     return Say("This is scripted, but the figures are real." + "".join(map(_quoted, results)))
 
 
@@ -109,7 +110,10 @@ SUGGESTIONS = (
         "Catch an invalid call", "Send a fax to the front desk.", "assistant", _invalid_call
     ),
     Suggestion(
-        "Reject an output", "Extract: Ana ordered two lamps.", "extractor", _rejected_output
+        "Reject an output",
+        "Make a ticket: the checkout page is down.",
+        "extractor",
+        _rejected_output,
     ),
     Suggestion(
         "Compact the context",
@@ -119,5 +123,5 @@ SUGGESTIONS = (
         ("search_code",),
     ),
     Suggestion("Spend a budget", SPEND_PROMPT, "assistant", _spend, ("calculator",)),
-    Suggestion("Ask the on-call helper", "Why are errors up?", "on-call", _on_call),
+    Suggestion("Ask the on-call helper", "Why are errors up?", "on-call", _on_call, _ON_CALL_TOOLS),
 )

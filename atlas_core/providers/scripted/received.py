@@ -31,6 +31,8 @@ class Received:
     json: Any = field(default=None, repr=False)
     url: httpx.URL = field(default_factory=httpx.URL, repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    #: Some of the response's body has been sent.
+    begun: bool = field(default=False, repr=False)
     #: The client went away before the response's end.
     abandoned: bool = field(default=False, repr=False)
 

@@ -29,6 +29,9 @@ _ROUTES: dict[str, tuple[ProtocolName, Any]] = {
     ":batchEmbedContents": ("gemini", "embedding"),
     "/embeddings": ("openai_chat", "embedding"),
     "/images/generations": ("openai_chat", "image"),
+    "/images": ("openai_chat", "image"),
+    "/tts": ("openai_chat", "speech"),
+    "/stt": ("openai_chat", "transcription"),
     "/audio/speech": ("openai_chat", "speech"),
     "/audio/transcriptions": ("openai_chat", "transcription"),
     "/models": ("openai_chat", "models"),
@@ -59,7 +62,8 @@ def receive(request: httpx.Request) -> Received | None:
     if protocol == "gemini":
         _read_gemini_operation(body, received)
     elif operation != "text":
-        inputs = body.get("prompt" if operation == "image" else "input", ())
+        names = ("prompt",) if operation == "image" else ("input", "text")
+        inputs = next((body[name] for name in names if name in body), ())
         received.inputs = (inputs,) if isinstance(inputs, str) else tuple(inputs)
     return received
 

@@ -16,7 +16,6 @@ from atlas_core.providers.scripted.received import Received
 from atlas_core.providers.scripted.steps import Break, Call, Fail, Hang, Pause, Raw, Say, Step
 
 _POLL_SECONDS = 0.01
-_KEEP_ALIVE_SECONDS = 0.05
 _GARBAGE = b'{"broken": [tru'
 
 #: The kinds of error that have no status or body of their own, as the break that causes each.
@@ -32,6 +31,9 @@ class ScriptedProvider(httpx.AsyncBaseTransport):
 
     The last step repeats. Lists of models and voices take no step, and are not in `requests`.
     """
+
+    #: Between the keep-alives of a stalled answer.
+    keep_alive_seconds = 0.05
 
     def __init__(self, *steps: Step, models: Sequence[str] = ("model",)) -> None:
         self.models = list(models)
@@ -69,8 +71,9 @@ class ScriptedProvider(httpx.AsyncBaseTransport):
             return httpx.Response(404, text="Not Found")
         try:
             step = await self._resolve(received)
-            await self.pause(math.inf if isinstance(step, Hang) else step.delay, received)
-            assert not isinstance(step, Hang)
+            if isinstance(step, Hang):
+                step = Raw(delay=math.inf)
+            await self.pause(step.delay, received)
             return self._respond(step, received)
         except asyncio.CancelledError:
             received.abandoned = True
@@ -172,6 +175,7 @@ class _Body(httpx.AsyncByteStream):
         while self._frames:
             frame = self._frames.popleft()
             if isinstance(frame, bytes):
+                self._received.begun = True
                 yield frame
             else:
                 await self._provider.pause(frame, self._received)
@@ -181,7 +185,7 @@ class _Body(httpx.AsyncByteStream):
             await self._provider.pause(math.inf, self._received)
         while self._then == "stall":
             yield self._keep_alive
-            await self._provider.pause(_KEEP_ALIVE_SECONDS, self._received)
+            await self._provider.pause(self._provider.keep_alive_seconds, self._received)
 
     async def aclose(self) -> None:
         if self._frames or self._then in ("hang", "stall"):

@@ -1,0 +1,179 @@
+"""The fake, and its assertions."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self
+
+from atlas_core.engine import Engine
+from atlas_core.events import Event, Listener, Wait
+from atlas_core.library.asynchronous import AsyncAtlas
+from atlas_core.library.blocking import Atlas
+from atlas_core.middleware import Middleware
+from atlas_core.providers.presets import PRESETS
+from atlas_core.providers.scripted import Received, Step
+from atlas_core.resilience.clock import SkippingClock
+from atlas_core.settings import Settings
+from atlas_core.settings.resilience import is_model_name
+from atlas_core.store.location import Location
+from atlas_core.testing.provider import AttemptNoter, SandboxStandIn, SkippingProvider
+
+_PRICED = {"models": {"model": {"input_price": 1.0, "output_price": 2.0}}}
+_SETTINGS = {
+    "providers": {
+        "primary": {"base_url": "http://primary.invalid/v1", **_PRICED},
+        "backup": {"base_url": "http://backup.invalid/v1", **_PRICED},
+    },
+    "chains": {"default": {"models": ["primary/model", "backup/model"]}},
+}
+_SHOWN_REQUESTS = 20
+_SHOWN_CHARACTERS = 120
+
+
+class Fake:
+    """Stands in for every provider, beneath Atlas's real retries, fallback, breakers and budgets.
+
+    Each step answers one request, and the last step repeats. Nothing waits, nothing reaches a
+    network, and all state lives in a temporary folder until the `with` block ends.
+    """
+
+    def __init__(self, *steps: Step) -> None:
+        #: Every event of every Atlas that this fake has made.
+        self.events: list[Event] = []
+        self._clock = SkippingClock()
+        self._provider = SkippingProvider(self._clock, *steps)
+        self._cleanup = ExitStack()
+        self.home = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="atlas-")))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Closes what the fake has made, and removes its folder."""
+        self._cleanup.close()
+
+    def atlas(
+        self,
+        settings: Settings | None = None,
+        *,
+        tools: Iterable[Callable[..., Any]] = (),
+        middleware: Iterable[Middleware] = (),
+        listeners: Iterable[Listener] = (),
+    ) -> Atlas:
+        """With no settings, chain "default" is "primary/model", then "backup/model"."""
+        atlas = Atlas(engine=self._engine(settings, tools, middleware, listeners))
+        return self._cleanup.enter_context(atlas)
+
+    def async_atlas(
+        self,
+        settings: Settings | None = None,
+        *,
+        tools: Iterable[Callable[..., Any]] = (),
+        middleware: Iterable[Middleware] = (),
+        listeners: Iterable[Listener] = (),
+    ) -> AsyncAtlas:
+        engine = self._engine(settings, tools, middleware, listeners)
+        self._cleanup.callback(engine.close)
+        return AsyncAtlas(engine=engine)
+
+    def script(self, step: Step, /, *steps: Step, model: str | None = None) -> None:
+        """Replaces the script of one "provider/model", or the one for all models that have none."""
+        if model is not None and not is_model_name(model):
+            raise ValueError(f'{model!r} is not of the form "provider/model".')
+        self._provider.script(step, *steps, model=model)
+
+    def advance(self, seconds: float) -> None:
+        """Lets time pass, as for a breaker's `reset_timeout` or a budget's period."""
+        self._clock.advance(seconds)
+
+    @property
+    def requests(self) -> list[Received]:
+        return list(self._provider.requests)
+
+    @property
+    def waits(self) -> list[float]:
+        """The seconds of each wait between attempts, all of which were skipped."""
+        return [event.duration for event in self.events if isinstance(event, Wait)]
+
+    def assert_requests(self, count: int, *, model: str | None = None) -> None:
+        """Exactly this many requests were made, in all or to one model."""
+        __tracebackhide__ = True
+        found = sum(model in (None, request.model) for request in self.requests)
+        if found != count:
+            whose = f" to {model}" if model else ""
+            raise self._failure(f"Expected {count} request(s){whose}, but there were {found}.")
+
+    def assert_models(self, *models: str) -> None:
+        """The requests went to exactly these models, in this order."""
+        __tracebackhide__ = True
+        if [request.model for request in self.requests] != list(models):
+            raise self._failure(f"Expected requests to {', '.join(models) or 'no model'}.")
+
+    def assert_sent(self, text: str) -> None:
+        """Some request holds `text`, in its instructions, messages, tool results or inputs."""
+        __tracebackhide__ = True
+        if not any(text in request.text for request in self.requests):
+            raise self._failure(f"No request holds {text!r}.")
+
+    def assert_not_sent(self, text: str) -> None:
+        """No request holds `text`, in a tool's description or arguments either."""
+        __tracebackhide__ = True
+        for number, request in enumerate(self.requests, 1):
+            if any(text in string for string in _strings(request.json)) or text in request.text:
+                raise self._failure(f"Request {number} holds {text!r}.")
+
+    def assert_tool_result(self, text: str) -> None:
+        """A tool's result that holds `text` went back to a model."""
+        __tracebackhide__ = True
+        if not any(text in result for request in self.requests for result in request.tool_results):
+            raise self._failure(f"No tool's result holds {text!r}.")
+
+    def _failure(self, message: str) -> AssertionError:
+        return AssertionError(f"{message}\n{_describe(self.requests)}")
+
+    def _engine(
+        self,
+        settings: Settings | None,
+        tools: Iterable[Callable[..., Any]],
+        middleware: Iterable[Middleware],
+        listeners: Iterable[Listener],
+    ) -> Engine:
+        settings = settings or Settings.from_dict(_SETTINGS)
+        variables = [name for preset in PRESETS.values() for name in preset.key_variables]
+        variables += [own.api_key_env for own in settings.providers.values() if own.api_key_env]
+        return Engine(
+            settings,
+            tools=tools,
+            middleware=(*middleware, AttemptNoter(settings)),
+            listeners=(self.events.append, *listeners),
+            location=Location(self.home),
+            transport=self._provider,
+            sandbox=SandboxStandIn(self._provider),
+            clock=self._clock,
+            environ=dict.fromkeys(variables, "fake-provider-key"),
+        )
+
+
+def _strings(value: object) -> Iterable[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from _strings(child)
+
+
+def _describe(requests: Sequence[Received]) -> str:
+    if not requests:
+        return "The fake received no request."
+    lines = ["The fake received:"]
+    for number, request in enumerate(requests[:_SHOWN_REQUESTS], 1):
+        last = request.messages[-1] if request.messages else None
+        role, text = (last.role, last.text) if last else (request.operation, request.prompt)
+        lines.append(f"  {number}. {request.model}, {role}: {text[:_SHOWN_CHARACTERS]!r}")
+    if len(requests) > _SHOWN_REQUESTS:
+        lines.append(f"  and {len(requests) - _SHOWN_REQUESTS} more")
+    return "\n".join(lines)

@@ -1,0 +1,89 @@
+"""The list of gateway keys, and the dialogs that make and revoke one."""
+
+import streamlit as st
+
+from atlas_core.access import Role
+from atlas_core.gateway.issuing import describe_budgets, issue_key
+from atlas_core.store.gateway_keys import GatewayKey, GatewayKeys
+from atlas_core.ui import format, notices, session
+from atlas_core.ui.gateway import snippets
+from atlas_core.ui.text import literal
+
+_PERIODS = ("hour", "day", "month")
+
+
+def draw() -> None:
+    keys = GatewayKeys(session.engine().db).all()
+    active = [key for key in keys if not key.revoked]
+    if not keys:
+        actions = notices.empty(
+            "No key yet",
+            "Every request to the gateway needs one. Give each program its own, so that it can "
+            "have its own budget and be revoked alone.",
+            icon=":material/key:",
+        )
+    else:
+        actions = st.container(horizontal=True, vertical_alignment="center")
+        actions.subheader("Keys", anchor=False)
+        _table(sorted(keys, key=lambda key: bool(key.revoked)))
+    if actions.button("Create a key", type="primary", icon=":material/add:"):
+        _create()
+    if active and actions.button("Revoke a key", icon=":material/block:"):
+        _revoke([key.name for key in active])
+
+
+def _table(keys: list[GatewayKey]) -> None:
+    settings, zone = session.engine().settings, session.viewer().zone
+    rows = [
+        {
+            "Name": key.name,
+            "State": "Revoked" if key.revoked else "Active",
+            "Key": f"…{key.ending}",
+            "Chains": ", ".join(key.chains) or "All, and any model",
+            "Budget": describe_budgets(settings, key.name) or "None",
+            "Created": f"{format.moment(key.created, zone)} by {key.author}",
+        }
+        for key in keys
+    ]
+    st.dataframe(rows, hide_index=True)
+
+
+@st.dialog("Create a key", width="medium", on_dismiss="rerun")
+def _create() -> None:
+    author, engine = session.authorize(Role.ADMIN).name, session.engine()
+    place = st.empty()
+    with place.form("gateway.create", border=False):
+        name = st.text_input("Name", placeholder="billing-service", max_chars=60).strip()
+        chains = st.multiselect(
+            "Limit to chains", list(engine.settings.chains), placeholder="All chains and models"
+        )
+        left, middle, right = st.columns(3)
+        usd = left.number_input("Budget in dollars", 0.0, value=None, placeholder="No cap")
+        tokens = middle.number_input("Budget in tokens", 0, value=None, placeholder="No cap")
+        period = right.selectbox("Per", _PERIODS, index=1, help="Edit it later under Budgets.")
+        if not st.form_submit_button("Create", type="primary"):
+            return
+    capped = usd is not None or tokens is not None
+    budget = {"usd": usd, "tokens": tokens, "period": period} if capped else None
+    with notices.reported():
+        key = issue_key(engine, name, chains=chains, budget=budget, author=author)
+        # Drawn in this run alone, so that the key is kept nowhere.
+        with place.container():
+            st.success(
+                f"Key {literal(name)} is ready. Copy it now: it cannot be shown again.",
+                icon=":material/check_circle:",
+            )
+            st.code(key, language=None, wrap_lines=True)
+            snippets.draw(chains[0] if chains else snippets.first_target(), key)
+
+
+@st.dialog("Revoke a key")
+def _revoke(names: list[str]) -> None:
+    author = session.authorize(Role.ADMIN).name
+    name = st.selectbox("Key", names, index=None, placeholder="Choose a key")
+    st.caption("Its requests are refused within 2 seconds. This cannot be undone.")
+    if st.button("Revoke", type="primary", disabled=name is None) and name:
+        with notices.reported():
+            GatewayKeys(session.engine().db).revoke(name, author=author)
+            notices.confirm(f"Key {name} is revoked.")
+            st.rerun()
