@@ -82,5 +82,7 @@ async def _reject(work: Work, reply: Reply, verdict: Rejected, *, stream: bool) 
         OutputRejected, kind=verdict.kind, model=reply.model, message=message, reason=verdict.reason
     )
     await work.record(Note("rejected", verdict.reason))
-    exchange = (reply.message, Message("user", verdict.correction))
+    # Some protocols refuse a message with nothing in it.
+    rejected = reply.message if reply.text.strip() else Message("assistant", "(no answer)")
+    exchange = (rejected, Message("user", verdict.correction))
     work.journal.history.aside(*masked(exchange, work.engine.secrets()))

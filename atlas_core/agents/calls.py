@@ -125,7 +125,10 @@ class ToolCalls:
         if self._approve is None:
             return DENIED
         request = self._work.emit(
-            ApprovalRequested, message=tool.approval_text, **self._about(call)
+            ApprovalRequested,
+            message=tool.approval_text,
+            runs_code=tool.runs_code,
+            **self._about(call),
         )
         verdict = await calling.call(partial(self._approve, request))
         # A callback that hands back what someone typed must not approve with "no".

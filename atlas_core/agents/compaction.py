@@ -17,6 +17,8 @@ from atlas_core.store.entries import Summary
 _ROUNDS = 3
 #: Tokens. No summary request fits in less.
 _SMALLEST_WINDOW = 256
+#: Times the window. The estimate errs high, but not by this much.
+_HOPELESS = 4
 
 
 class Window:
@@ -62,7 +64,7 @@ class Window:
         """Compact after a refusal. False where that cannot help."""
         history = self._work.journal.history
         size, everything = estimate_input_tokens(refused), choose(history, 0, spare_last=False)
-        if not everything or (self._known and size - _size(everything) > 2 * self._known):
+        if not everything or (self._known and size - _size(everything) > _HOPELESS * self._known):
             return False
         window = max(min(size, self._known or size), _SMALLEST_WINDOW)
         while True:

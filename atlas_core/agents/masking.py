@@ -1,8 +1,8 @@
 """Keeps Atlas's keys out of a conversation, whoever put them in: a user, a tool or a model."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import fields, is_dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from atlas_core.redaction import mask
 
@@ -14,17 +14,22 @@ _STRUCTURAL = frozenset({"role", "kind", "outcome", "purpose", "protocol", "mode
 
 def masked(value: Value, secrets: Collection[str]) -> Value:
     """A record, or decoded JSON, with `secrets` taken out of all its text."""
-    return _masked(value, secrets) if secrets else value  # type: ignore[no-any-return]
+    return rewritten(value, lambda text: mask(text, secrets)) if secrets else value
 
 
-def _masked(value: Any, secrets: Collection[str]) -> Any:
-    if isinstance(value, str):
-        return mask(value, secrets)
-    if isinstance(value, list | tuple):
-        return type(value)(_masked(item, secrets) for item in value)
-    if isinstance(value, dict):
-        return {_masked(key, secrets): _masked(item, secrets) for key, item in value.items()}
-    if is_dataclass(value) and not isinstance(value, type):
-        names = (field.name for field in fields(value) if field.name not in _STRUCTURAL)
-        return replace(value, **{name: _masked(getattr(value, name), secrets) for name in names})
-    return value
+def rewritten(value: Value, change: Callable[[str], str]) -> Value:
+    """A record, or decoded JSON, with `change` applied to all its text."""
+
+    def visit(part: Any) -> Any:
+        if isinstance(part, str):
+            return change(part)
+        if isinstance(part, list | tuple):
+            return type(part)(map(visit, part))
+        if isinstance(part, dict):
+            return {visit(key): visit(item) for key, item in part.items()}
+        if is_dataclass(part) and not isinstance(part, type):
+            names = (field.name for field in fields(part) if field.name not in _STRUCTURAL)
+            return replace(part, **{name: visit(getattr(part, name)) for name in names})
+        return part
+
+    return cast(Value, visit(value))

@@ -97,7 +97,8 @@ class Runner:
                 )
                 found = await engine.toolbox.resolve(wanted)
                 calls = ToolCalls(work, config, found, context, approve)
-                return await _finish(work, *await answer(work, config, calls, check, stream=stream))
+                reply, accepted = await answer(work, config, calls, check, stream=stream)
+                return await _finish(work, reply, accepted, check.form)
 
         run: Run = await engine.middleware.wrap("run", perform)(RunStep(scope, prompt))
         if on_event:
@@ -126,17 +127,17 @@ async def _begin(work: Work, prompt: tuple[Message, ...]) -> None:
     work.tell(RunStarted)
 
 
-async def _finish(work: Work, reply: Reply, accepted: Accepted) -> Run:
+async def _finish(work: Work, reply: Reply, accepted: Accepted, form: str) -> Run:
     text = masked(accepted.text, work.engine.secrets())
     message = reply.message
     if text != message.text:
         message = replace(message, text=text, opaque=None)
-    ending = _summed(work, Ending("ok", model=reply.model, truncated=reply.truncated))
+    ending = _summed(work, Ending("ok", model=reply.model, form=form, truncated=reply.truncated))
     await work.journal.close(*work.with_notes(Said(message), ending))
     return Run(
         text=text,
         steps=tuple(work.steps),
-        output=text if accepted.value is None else accepted.value,
+        output=accepted.value if form == "json" else text,
         usage=work.usage,
         cost=work.cost,
         model=reply.model,

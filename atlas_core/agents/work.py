@@ -146,7 +146,7 @@ class Work:
             self.tries.append(Try(model, event.kind, purpose, event.duration, event.message))
         elif isinstance(event, Restart):
             self.draft.clear()
-            self._notes.append(Note("restart", event.model or ""))
+            self._notes.append(Note("restart", event.message))
         elif isinstance(event, BudgetEvent) and event.kind != "spent":
             note = Note("budget", event.message)
             if note not in self._notes:

@@ -155,7 +155,7 @@ class Conversations:
 
     def renew(self, conversation: Conversation, run_id: str) -> None:
         with self._db.write(conversation.id) as connection:
-            _set_held(connection, conversation, run_id, {"held_until": time.time() + LEASE})
+            _set_held(connection, conversation.id, run_id, {"held_until": time.time() + LEASE})
 
     def append(
         self, conversation: Conversation, run_id: str, entries: Sequence[Entry], *, leave: bool
@@ -172,27 +172,31 @@ class Conversations:
             if isinstance(entry.item, Summary):
                 changes["context_from"] = min(entry.item.kept, default=entry.position)
         with self._db.write(conversation.id) as connection:
-            _set_held(connection, conversation, run_id, changes)
+            _set_held(connection, conversation.id, run_id, changes)
             connection.execute(insert(ENTRIES), rows)
 
     def post_approval(
-        self, conversation: Conversation, run_id: str, approval: Approval | None
+        self, owner: str | None, name: str, run_id: str, approval: Approval | None
     ) -> None:
         """Show what the run waits for, or that it waits no longer. A stop stays in force."""
-        with self._db.write(conversation.id) as connection:
-            found = _find(connection, conversation.id)
+        key = _digest(owner, name)
+        with self._db.write(key) as connection:
+            found = _find(connection, key)
             signal = "stop" if found and found.signal == "stop" else None
             changes = {"approval": approval and asdict(approval), "signal": signal}
-            _set_held(connection, conversation, run_id, changes)
+            _set_held(connection, key, run_id, changes)
 
-    def signal(self, seen: Conversation, signal: Signal) -> None:
-        """Tell the run that held it when it was `seen`. The first answer to an approval counts."""
-        with self._db.write(seen.id) as connection:
-            found = _find(connection, seen.id)
-            if found is None or found.run_id != seen.run_id:
+    def signal(
+        self, owner: str | None, name: str, signal: Signal, about: Approval | None = None
+    ) -> None:
+        """Leave word for the run that holds it. Only the first answer `about` a call counts."""
+        key = _digest(owner, name)
+        with self._db.write(key) as connection:
+            found = _find(connection, key)
+            if found is None or found.run_id is None:
                 return
-            if signal == "stop" or (found.approval == seen.approval and found.signal is None):
-                connection.execute(_SET, {"key": seen.id, "signal": signal})
+            if signal == "stop" or (found.approval == about and found.signal is None):
+                connection.execute(_SET, {"key": key, "signal": signal})
 
     def _remember(self, key: tuple[str, float], span: _Span) -> None:
         with self._remembering:
@@ -203,10 +207,8 @@ class Conversations:
                 total -= self._spans.pop(next(iter(self._spans))).size
 
 
-def _set_held(
-    connection: Connection, conversation: Conversation, run_id: str, changes: Mapping[str, Any]
-) -> None:
-    values = {"key": conversation.id, "holder": run_id, **changes}
+def _set_held(connection: Connection, key: str, run_id: str, changes: Mapping[str, Any]) -> None:
+    values = {"key": key, "holder": run_id, **changes}
     if not connection.execute(_SET_HELD, values).rowcount:
         raise ConversationBusyError(
             "The conversation was deleted, or another run took it over, before this one ended. "

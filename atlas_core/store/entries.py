@@ -63,6 +63,8 @@ class Ending:
     #: USD as a decimal string; None where a price is unknown.
     cost: str | None = "0"
     tokens: int = 0
+    #: What the answer was checked to be: "text", "json" or "python".
+    form: str = "text"
     truncated: bool = False
     #: When the spent budget resets, in ISO form with its zone's offset.
     resets_at: str | None = None

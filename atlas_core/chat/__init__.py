@@ -1,0 +1,5 @@
+"""Chat runs that belong to the server, so that no click, page change or reload ends one."""
+
+from atlas_core.chat.service import Chat
+
+__all__ = ["Chat"]

@@ -1,0 +1,78 @@
+"""What a run in this process is doing right now. The loop writes it; pages' threads read it."""
+
+import asyncio
+
+from atlas_core.agents.records import RunStarted
+from atlas_core.errors import ATTEMPT_ERRORS, describe_wait
+from atlas_core.events import (
+    ApprovalRequested,
+    Attempt,
+    Compacted,
+    Event,
+    OutputRejected,
+    Restart,
+    Skip,
+    TextDelta,
+    ToolEvent,
+    ToolStarted,
+    Wait,
+)
+
+_THINKING = "Waiting for the model"
+
+
+class LiveRun:
+    def __init__(self) -> None:
+        self.run_id = ""
+        #: Why the user is waiting, as plain text; empty while the answer flows.
+        self.status = _THINKING
+        #: Counts the changes to what is stored, which a reader must then fetch again.
+        self.stage = 0
+        self.ended = False
+        self.started = asyncio.Event()
+        self._pieces: list[str] = []
+
+    @property
+    def draft(self) -> str:
+        """The answer so far."""
+        return "".join(self._pieces)
+
+    def end(self) -> None:
+        self.ended = True
+        self.started.set()
+
+    def hear(self, event: Event) -> None:
+        match event:
+            case TextDelta(text=piece):
+                self._pieces.append(piece)
+                self.status = ""
+            case RunStarted():
+                self.run_id = event.scope.run_id or ""
+                self.started.set()
+            case Restart() | ToolEvent() | OutputRejected() | Compacted():
+                self._pieces = []
+                self.status = _status(event)
+                self.stage += 1
+            case Attempt(kind="ok"):
+                self.status = "Checking the answer" if self._pieces else self.status
+            case Attempt() | Skip() | Wait():
+                self.status = _status(event)
+
+
+def _status(event: Event) -> str:
+    failure = ATTEMPT_ERRORS.get(event.kind)
+    trouble = f"{event.model} {failure.summary if failure else 'is out of use for now'}"
+    match event:
+        case ToolStarted(tool=tool):
+            return f"Running {tool}"
+        case ApprovalRequested():
+            return "Waiting for your approval"
+        case OutputRejected() | Restart(kind="invalid_output"):
+            return "That answer failed its check, asking again"
+        case Attempt(kind="context_overflow"):
+            return f"{trouble}, making room"
+        case Wait(duration=seconds):
+            return f"{trouble}, trying again in {describe_wait(seconds)}"
+        case Attempt() | Skip() | Restart():
+            return f"{trouble}, trying the next model"
+    return _THINKING

@@ -1,0 +1,69 @@
+"""A conversation's entries, grouped the way that people read them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from atlas_core.messages import Message, ToolCall
+from atlas_core.store.entries import Ending, Entry, Note, Said, Summary
+
+
+@dataclass(slots=True)
+class ToolUse:
+    call: ToolCall
+    #: None until the call has one.
+    result: Said | None = None
+
+
+@dataclass(slots=True)
+class Turn:
+    """One run. Try again and Continue make turns that have no question."""
+
+    run_id: str
+    #: The position of its first entry.
+    position: int
+    asked: list[Message] = field(default_factory=list)
+    #: What led up to the answer. A string is what the model said between its tool calls.
+    work: list[str | ToolUse | Note | Summary] = field(default_factory=list)
+    answer: str | None = None
+    #: None while it runs.
+    ending: Ending | None = None
+    #: Try again has put another answer in the place of this one.
+    withdrawn: bool = False
+
+    @property
+    def open_uses(self) -> list[ToolUse]:
+        return [part for part in self.work if isinstance(part, ToolUse) and part.result is None]
+
+
+def group(entries: Iterable[Entry]) -> list[Turn]:
+    turns: list[Turn] = []
+    for run_id, own in groupby(entries, key=lambda entry: entry.run_id):
+        first, *rest = own
+        turn = Turn(run_id, first.position)
+        for item in (first.item, *(entry.item for entry in rest)):
+            match item:
+                case Said():
+                    _add(turn, item)
+                case Ending():
+                    turn.ending = item
+                case Note("withdrawn"):
+                    for earlier in turns[-1:]:
+                        earlier.withdrawn = True
+                case _:
+                    turn.work.append(item)
+        if turn.ending and turn.ending.kind == "ok" and turn.work:
+            turn.answer = str(turn.work.pop())
+        turns.append(turn)
+    return turns
+
+
+def _add(turn: Turn, said: Said) -> None:
+    message = said.message
+    if message.role == "user":
+        turn.asked.append(message)
+    elif message.role == "assistant":
+        turn.work += [message.text, *map(ToolUse, message.tool_calls)]
+    elif message.role == "tool":
+        for use in turn.open_uses[:1]:
+            use.result = said

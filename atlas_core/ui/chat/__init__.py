@@ -1,0 +1,1 @@
+"""The Chat page's widgets."""

@@ -1,0 +1,164 @@
+"""An open conversation: its title, its turns, and the answer that is being written."""
+
+import time
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from atlas_core.access import Role, Viewer
+from atlas_core.chat.live import LiveRun
+from atlas_core.chat.service import View, rights_of
+from atlas_core.store.conversations import TITLE_CHARACTERS, Approval, Conversation
+from atlas_core.ui import session, text
+from atlas_core.ui.chat import endings, state, steps, turns
+
+_MENU = "chat.menu"
+_WHOLE_PAGE = "chat.whole_page"
+#: Seconds for which one run of the fragment streams. Other fragments wait that long at most.
+_BURST = 1.0
+#: Seconds between two frames: of one answer, and of any two answers in the process.
+_FRAME, _SHARED_FRAME = 0.08, 0.02
+
+
+def draw(view: View, agent: str | None) -> None:
+    conversation = view.conversation
+    _header(conversation)
+    with st.container():
+        if view.has_earlier:
+            st.button(
+                "Show earlier messages",
+                type="tertiary",
+                icon=":material/history:",
+                on_click=state.show_earlier,
+            )
+    for turn in view.turns:
+        last = turn is view.turns[-1]
+        with st.container(key=f"chat-turn-{turn.run_id}"):
+            turns.question(turn)
+            with st.chat_message("assistant", avatar=turns.ASSISTANT):
+                if last and view.running:
+                    _attach(view)
+                else:
+                    turns.reply(turn)
+                    endings.draw(turn, conversation.name, agent if last else None)
+
+
+def _header(conversation: Conversation) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.subheader(text.literal(conversation.title), anchor=False)
+        menu = st.popover(
+            "Rename or delete",
+            icon=":material/edit:",
+            type="tertiary",
+            key=_MENU,
+            on_change="rerun",
+        )
+    with menu:
+        key = f"chat.title.{conversation.id}"
+        with st.form("chat.rename", border=False):
+            st.text_input("Title", conversation.title, max_chars=TITLE_CHARACTERS, key=key)
+            st.form_submit_button(
+                "Rename", width="stretch", on_click=_rename, args=(conversation.name, key)
+            )
+        st.button(
+            "Delete for good",
+            icon=":material/delete:",
+            width="stretch",
+            on_click=_delete,
+            args=(conversation.name,),
+        )
+
+
+@state.action
+def _rename(viewer: Viewer, name: str, key: str) -> None:
+    st.session_state[_MENU] = False
+    state.chat().rename(viewer, name, st.session_state[key])
+
+
+@state.action
+def _delete(viewer: Viewer, name: str) -> None:
+    st.session_state[_MENU] = False
+    session.call(state.chat().delete(viewer, name))
+    state.show(None)
+
+
+def _waiting(conversation: Conversation) -> Approval | None:
+    return conversation.approval if conversation.signal is None else None
+
+
+def _attach(view: View) -> None:
+    conversation = view.conversation
+    if approval := _waiting(conversation):
+        turns.reply(view.turns[-1])
+        _ask(conversation.name, approval)
+        _watch(conversation.name, approval)
+    else:
+        st.session_state[_WHOLE_PAGE] = view
+        # Text reaches only the process that runs the model; elsewhere there is less to see.
+        follow = st.fragment(_follow, run_every=0.3 if view.live else 1.0)
+        follow(conversation.name, conversation.run_id)
+
+
+def _ask(name: str, approval: Approval) -> None:
+    allowed = not approval.runs_code or rights_of(session.viewer()).run_code
+    with st.container(border=True, key="chat-approval"):
+        st.markdown(f":material/front_hand: **{text.literal(approval.tool)} needs your approval**")
+        text.plain(approval.text)
+        steps.arguments(approval.arguments)
+        with st.container(horizontal=True):
+            for label, approved in (("Approve", True), ("Deny", False)):
+                st.button(
+                    label,
+                    # A late click must not land on the next call's button.
+                    key=f"chat.{label}.{approval.ticket}",
+                    type="primary" if approved else "secondary",
+                    icon=":material/check:" if approved else ":material/close:",
+                    disabled=approved and not allowed,
+                    on_click=state.decide,
+                    args=(name, approval.ticket, approved),
+                )
+
+
+@st.fragment(run_every=2)
+def _watch(name: str, approval: Approval) -> None:
+    """Another tab may answer, or the run's server may die."""
+    view = state.chat().view(session.authorize(Role.USER), name, 1)
+    if view is None or not view.running or _waiting(view.conversation) != approval:
+        st.rerun()
+
+
+def _follow(name: str, run_id: str) -> None:
+    viewer = session.authorize(Role.USER)
+    given: View | None = st.session_state.pop(_WHOLE_PAGE, None)
+    view = given or state.chat().view(viewer, name, 1)
+    if view is None or not view.running or view.conversation.run_id != run_id:
+        st.rerun()
+    if _waiting(view.conversation):
+        st.rerun()
+    turns.reply(view.turns[-1])
+    slot = st.empty()
+    if view.live is None:
+        slot.caption(":shimmer[Working on the answer]")
+    else:
+        # The rest of the page is drawn only after this returns, so the first run must not linger.
+        _stream(view.live, slot, 0 if given else _BURST)
+
+
+def _stream(live: LiveRun, slot: DeltaGenerator, seconds: float) -> None:
+    chat, stage, until = state.chat(), live.stage, time.monotonic() + seconds
+    drawn = None
+    while True:
+        began = time.monotonic()
+        if (now := (live.draft, live.status)) != drawn:
+            drawn = now
+            draft, status = chat.shown(now)
+            with slot.container():
+                text.markdown(draft)
+                if status:
+                    st.caption(f":shimmer[{text.literal(status)}]")
+        if began >= until or live.stage != stage:
+            return
+        # Many answers, or one long one, get fewer frames rather than more of the processor.
+        time.sleep(max(_FRAME, _SHARED_FRAME * chat.load, 5 * (time.monotonic() - began)))
+        if live.ended:
+            st.rerun()

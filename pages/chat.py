@@ -1,0 +1,20 @@
+"""Talk to an agent."""
+
+import streamlit as st
+
+from atlas_core.access import Role
+from atlas_core.ui import session
+from atlas_core.ui.chat import composer, conversation, sidebar, state, welcome
+
+viewer = session.authorize(Role.USER)
+st.set_page_config(layout="centered")
+st.html(state.STYLE)
+
+view = state.open_view(viewer)
+agent = composer.draw(view)
+if view:
+    conversation.draw(view, agent)
+else:
+    welcome.draw(viewer)
+with st.sidebar:
+    sidebar.draw(viewer, view, agent)

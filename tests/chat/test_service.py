@@ -1,0 +1,250 @@
+"""Chat runs, which belong to the server and not to a page."""
+
+import asyncio
+import threading
+
+import pytest
+
+from atlas_core import errors, events, limits
+from atlas_core.access import Role, Viewer
+from atlas_core.agents.tools import tool
+from atlas_core.chat import Chat, supervisor
+from atlas_core.providers.scripted import Call, Fail, Hang, Say
+from atlas_core.store import conversations
+from tests.support.runs import said, until
+
+ANA = Viewer("ana", Role.ADMIN, signed_in=True)
+BEN = Viewer("ben", Role.ADMIN, signed_in=True)
+ANA_DEMOTED = Viewer("ana", Role.USER, signed_in=True)
+
+
+@pytest.fixture
+async def chat_on(rig):
+    chats = []
+
+    def make(*servers, **options):
+        atlas = rig(*servers, **options)
+        chats.append(Chat(atlas.engine))
+        chats[-1].heard = atlas.heard
+        return chats[-1]
+
+    yield make
+    for chat in chats:
+        await chat.aclose(grace=0)
+
+
+def view(chat, turns=10):
+    return chat.view(ANA, "c", turns)
+
+
+async def ended(chat):
+    await until(lambda: not view(chat).running and not chat.load)
+    return view(chat).turns[-1]
+
+
+async def ticket(chat):
+    return (await until(lambda: view(chat).conversation.approval)).ticket
+
+
+def pay_tool(paid):
+    @tool(approval=True)
+    def pay(amount: int) -> str:
+        """Pay."""
+        paid.append(amount)
+        return "Paid"
+
+    return pay
+
+
+async def test_send_returns_with_the_question_stored_and_the_answer_under_way(
+    serve_provider, chat_on
+):
+    release = threading.Event()
+    chat = chat_on(serve_provider(Say(["Good ", release, "day"])))
+    await chat.send(ANA, "c", "helper", "  Hello\nthere " + "x" * 200)
+    assert view(chat).running
+    assert view(chat).conversation.title == "Hello there " + "x" * 67 + "…"
+    await until(lambda: view(chat).live.draft == "Good ")
+    with pytest.raises(errors.ConversationBusyError):
+        await chat.send(ANA, "c", "helper", "Hurry")
+    release.set()
+    turn = await ended(chat)
+    assert (turn.answer, turn.ending.model, len(view(chat).turns)) == ("Good day", "a/model", 1)
+
+
+@pytest.mark.parametrize(
+    ("first", "why"),
+    [(Fail("overloaded"), "is busy"), (Say("The total is 4", then="cut"), "stopped in mid-answer")],
+)
+async def test_the_user_sees_why_they_wait(serve_provider, chat_on, first, why):
+    b = serve_provider(Hang())
+    chat = chat_on(serve_provider(first), b)
+    await chat.send(ANA, "c", "helper", "Hello")
+    await until(lambda: b.count)
+    live = view(chat).live
+    assert (live.draft, live.status) == ("", f"a/model {why}, trying the next model")
+
+
+async def test_a_silent_model_is_replaced(serve_provider, chat_on):
+    a = serve_provider(Say("One two three four five", then="hang"))
+    chat = chat_on(a, serve_provider("Whole"), timeouts={"idle": 0.5})
+    await chat.send(ANA, "c", "helper", "Hello")
+    turn = await ended(chat)
+    assert (turn.answer, [t.kind for t in turn.ending.tries]) == ("Whole", ["timeout", "ok"])
+
+
+@pytest.mark.parametrize("text", [" ", "x" * (limits.PROMPT_CHARACTERS + 1)], ids=["empty", "huge"])
+async def test_a_refused_message_starts_no_conversation(serve_provider, chat_on, text):
+    chat = chat_on(serve_provider("Hi"))
+    with pytest.raises(errors.InvalidRequestError):
+        await chat.send(ANA, "c", "helper", text)
+    assert view(chat) is None
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+async def test_stop_closes_the_connection_and_try_again_answers(serve_provider, chat_on, elsewhere):
+    a = serve_provider(Say("Half", then="hang"), "Whole")
+    chat = chat_on(a)
+    await chat.send(ANA, "c", "helper", "Hello")
+    await until(lambda: view(chat).live.draft)
+    await (chat_on(a) if elsewhere else chat).stop(ANA, "c")
+    turn = await ended(chat)
+    assert (turn.answer, turn.ending.kind, turn.ending.detail) == (None, "cancelled", "Half")
+    await until(lambda: a.disconnects)
+    await chat.resume(ANA, "c", "helper")
+    assert (await ended(chat)).answer == "Whole"
+    assert said(a.requests[1]) == [("user", "Hello")]
+
+
+@pytest.mark.parametrize("approved", [True, False])
+async def test_any_replica_can_answer_an_approval_once(serve_provider, chat_on, location, approved):
+    a, paid = serve_provider(Call("pay", {"amount": 5}), "Done"), []
+    chat, other = chat_on(a, tools=[pay_tool(paid)]), chat_on(a)
+    await chat.send(ANA, "c", "helper", "Pay")
+    waiting = await ticket(other)
+    assert view(other).conversation.approval.arguments == {"amount": 5}
+    await other.decide(ANA, "c", waiting, approved=approved)
+    await chat.decide(ANA, "c", waiting, approved=not approved)
+    await ended(chat)
+    assert paid == ([5] if approved else [])
+
+
+async def test_a_late_click_does_not_approve_the_next_call(serve_provider, chat_on):
+    calls, paid = [Call("pay", {"amount": 5}), Call("pay", {"amount": 5000})], []
+    chat = chat_on(serve_provider(Say(calls=calls), "Done"), tools=[pay_tool(paid)])
+    await chat.send(ANA, "c", "helper", "Pay")
+    first = await ticket(chat)
+    await chat.decide(ANA, "c", first, approved=True)
+    await until(lambda: paid)
+    second = await ticket(chat)
+    await chat.decide(ANA, "c", first, approved=True)
+    await chat.decide(ANA, "c", second, approved=False)
+    await ended(chat)
+    assert paid == [5]
+
+
+async def test_an_approval_that_nobody_answers_is_denied(serve_provider, chat_on, monkeypatch):
+    monkeypatch.setattr(supervisor, "APPROVAL_SECONDS", 0.01)
+    chat = chat_on(serve_provider(Call("pay", {"amount": 5}), "Done"), tools=[pay_tool([])])
+    await chat.send(ANA, "c", "helper", "Pay")
+    assert (await ended(chat)).work[-1].result.outcome == "denied"
+
+
+async def test_nobody_else_can_see_or_touch_a_conversation(serve_provider, chat_on):
+    a, paid = serve_provider(Call("pay", {"amount": 5}), "Yours"), []
+    chat = chat_on(a, tools=[pay_tool(paid)])
+    await chat.send(ANA, "c", "helper", "Pay")
+    waiting = await ticket(chat)
+    before = view(chat).conversation
+    assert (chat.view(BEN, "c", 10), chat.recent(BEN, 10)) == (None, [])
+    await chat.decide(BEN, "c", waiting, approved=True)
+    await chat.stop(BEN, "c")
+    chat.rename(BEN, "c", "Mine")
+    await chat.delete(BEN, "c")
+    with pytest.raises(errors.InvalidRequestError):
+        await chat.resume(BEN, "c", "helper")
+    await chat.send(BEN, "c", "helper", "Hello")
+    await until(lambda: a.count == 2)
+    assert said(a.requests[1]) == [("user", "Hello")]
+    after = view(chat).conversation
+    assert (after.title, after.length, after.signal, paid) == ("Pay", before.length, None, [])
+    assert view(chat).running
+
+
+async def test_the_role_is_checked_when_code_is_approved(serve_provider, chat_on):
+    a = serve_provider(Call("run_tests", {"timeout": 5}), "Done")
+    chat = chat_on(a, agent={"tools": ["run_tests"]})
+    await chat.send(ANA, "c", "helper", "Test")
+    waiting = await ticket(chat)
+    with pytest.raises(errors.AccessDeniedError):
+        await chat.decide(ANA_DEMOTED, "c", waiting, approved=True)
+    await chat.decide(ANA_DEMOTED, "c", waiting, approved=False)
+    await ended(chat)
+    assert not chat.heard(events.ToolStarted)
+
+
+async def test_a_user_cannot_read_the_log_through_an_agent(serve_provider, chat_on):
+    a = serve_provider(Call("error_summary", {}), "Done")
+    chat = chat_on(a, agent={"tools": ["error_summary", "current_time"]})
+    await chat.send(ANA_DEMOTED, "c", "helper", "Why?")
+    assert (await ended(chat)).work[-1].result.outcome == "invalid"
+    assert list(a.requests[0].tools) == ["current_time"]
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+async def test_deleting_ends_the_run_for_good(serve_provider, chat_on, elsewhere):
+    a = serve_provider(Hang())
+    chat = chat_on(a)
+    await chat.send(ANA, "c", "helper", "Hello")
+    await until(lambda: a.count)
+    await (chat_on(a) if elsewhere else chat).delete(ANA, "c")
+    await until(lambda: a.disconnects and not chat.load)
+    assert view(chat) is None
+
+
+async def test_shutdown_lets_an_answer_finish_and_takes_no_new_one(serve_provider, chat_on):
+    release = threading.Event()
+    chat = chat_on(serve_provider(Say("Whole", delay=release)))
+    await chat.send(ANA, "c", "helper", "Hello")
+    closing = asyncio.create_task(chat.aclose(grace=120))
+    await asyncio.sleep(0)
+    with pytest.raises(errors.AtlasError, match="shutting down"):
+        await chat.send(ANA, "d", "helper", "Hello")
+    release.set()
+    await closing
+    assert view(chat).turns[-1].answer == "Whole"
+
+
+async def test_after_the_grace_an_answer_shows_as_interrupted(serve_provider, chat_on):
+    chat = chat_on(serve_provider(Say("Half", then="hang")))
+    await chat.send(ANA, "c", "helper", "Hello")
+    await until(lambda: view(chat).live.draft)
+    await chat.aclose(grace=0)
+    assert view(chat).turns[-1].ending.kind == "interrupted"
+
+
+async def test_a_dead_servers_run_shows_as_interrupted_and_its_waiting_call_as_not_run(
+    serve_provider, chat_on, monkeypatch
+):
+    monkeypatch.setattr(conversations, "LEASE", 0)
+    a, paid = serve_provider(Call("pay", {"amount": 5}), "Shall I?"), []
+    silent, other = chat_on(a, tools=[pay_tool(paid)]), chat_on(a)
+    await silent.send(ANA, "c", "helper", "Pay")
+    await ticket(other)
+    assert (view(other).running, view(other).turns[-1].ending.kind) == (False, "interrupted")
+    await other.resume(ANA, "c", "helper")
+    assert (await ended(other)).answer == "Shall I?"
+    assert ("Not run" in said(a.requests[1])[-1][1], paid) == (True, [])
+
+
+async def test_a_view_holds_the_latest_whole_turns(serve_provider, chat_on):
+    def reply(request):
+        sums = [Call("calculator", {"expression": f"{n} + 1"}) for n in range(9)]
+        return "Done" if said(request)[-1][0] == "tool" else Say(calls=sums)
+
+    chat = chat_on(serve_provider(reply), agent={"tools": ["calculator"]})
+    for number in range(4):
+        await chat.send(ANA, "c", "helper", str(number))
+        await ended(chat)
+    assert [turn.asked[0].text for turn in view(chat, 2).turns] == ["2", "3"]
+    assert (view(chat, 2).has_earlier, view(chat, 4).has_earlier) == (True, False)
