@@ -19,7 +19,9 @@ _MOST_EVIDENCE = 12
 _SHOWN_CHARACTERS = 160
 # Many tools report a failure by returning it.
 _READS_AS_ERROR = re.compile(
-    r"""[\s{"'\[]*+(?:error|failed|failure)\b(?!"?: ?(?:null|false))""", re.I
+    r"""[\s{"'\[]*+(?:\w{0,40}(?:error|exception)|failed|failure|cannot|could not|unable)\b"""
+    r"""(?!["']?: ?(?:null|none|false|""|\[]))""",
+    re.IGNORECASE,
 )
 
 #: What happened, for the model and for people. Neither holds arguments or results.
@@ -114,11 +116,8 @@ class LoopDetector:
         if repeats and len(repeats.calls) >= self._allowed:
             cycle = self._cycle(key)
             return self._found("cycle" if cycle else "repeat", call, cycle or [repeats])
-        errors = self._errors.get(call.name, _Streak())
-        # Calls made side by side are no rewording: the model had not yet seen the error.
-        rewordings = len({made.turn for made in errors.calls} - {self._turn})
-        # It takes two errors to be the same, whatever the limit.
-        if rewordings >= max(2, self._allowed) and not errors.reprieved:
+        errors = self._errors.get(call.name)
+        if errors and not errors.reprieved and self._reworded_enough(errors):
             return self._found("same_error", call, [errors])
         return None
 
@@ -146,6 +145,12 @@ class LoopDetector:
         self._errors.pop(call.name, None)
         if len(repeats.calls) == 1:
             self._note_progress()
+
+    def _reworded_enough(self, errors: _Streak) -> bool:
+        # Calls made side by side are no rewordings: the model had not yet seen the error.
+        seen = [made for made in errors.calls if made.turn < self._turn]
+        wordings, turns = {made.key for made in seen}, {made.turn for made in seen}
+        return len(wordings) > 1 and len(turns) >= max(2, self._allowed)
 
     def _note_progress(self) -> None:
         """The model learnt something new, which may be just what a failing tool needed."""

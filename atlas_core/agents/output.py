@@ -53,7 +53,11 @@ class OutputCheck:
             return cls(agent.output, agent.output_schema)
         if not (isinstance(model, type) and issubclass(model, BaseModel)):
             raise TypeError(f"output takes a Pydantic model's class, not {model!r}.")
-        return cls("json", model.model_json_schema(), model)
+        schema = model.model_json_schema()
+        # A model that holds itself comes as a bare reference, and providers want an object on top.
+        if reference := schema.pop("$ref", None):
+            schema |= schema["$defs"][reference.rpartition("/")[2]]
+        return cls("json", schema, model)
 
     @property
     def json_format(self) -> JsonFormat | None:
@@ -101,10 +105,7 @@ class OutputCheck:
             except ValidationError as error:
                 problems = [locate(e["loc"], e["msg"]) for e in error.errors()[:MOST_VIOLATIONS]]
         elif self.schema:
-            try:
-                problems = violations(self.schema, value)
-            except RecursionError:
-                problems = ["the schema refers to itself without end"]
+            problems = violations(self.schema, value)
         if problems:
             raise ValueError(f"It does not match the schema: {'; '.join(problems)}.")
         return value

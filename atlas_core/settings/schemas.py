@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 MOST_VIOLATIONS = 5
 _LONGEST_CAUSE = 400
+_ENDLESS = "refers to itself without end"
 
 
 def check_schema(schema: Mapping[str, Any]) -> None:
@@ -27,20 +28,30 @@ def check_schema(schema: Mapping[str, Any]) -> None:
             try:
                 resolver.lookup(reference)
             except Unresolvable:
-                raise ValueError(
-                    f"refers to {reference[:100]!r}, which is not in the schema itself; "
-                    "nothing is fetched, so put it under $defs"
-                ) from None
-        violations(schema, None)
+                raise ValueError(_outside(reference)) from None
+        _violations(schema, None)
     except SchemaError as error:
         cause = locate(error.absolute_path, error.message)
         raise ValueError(f"is not a valid JSON Schema: {cause}") from None
     except RecursionError:
-        raise ValueError("refers to itself without end") from None
+        raise ValueError(_ENDLESS) from None
 
 
 def violations(schema: Mapping[str, Any], value: object) -> list[str]:
     """The first few ways in which `value` misses the schema."""
+    from referencing.exceptions import Unresolvable
+
+    try:
+        return _violations(schema, value)
+    except Unresolvable as error:
+        return [f"the schema {_outside(error.ref)}"]
+    except RecursionError:
+        return [f"the schema {_ENDLESS}"]
+    except OverflowError:
+        return ["a number is too large to check"]
+
+
+def _violations(schema: Mapping[str, Any], value: object) -> list[str]:
     from referencing import Registry
 
     # Without a registry of its own, jsonschema downloads what a $ref names.
@@ -54,6 +65,13 @@ def locate(path: Iterable[object], cause: str) -> str:
     line = ": ".join(filter(None, (".".join(map(str, path)), cause)))
     half = _LONGEST_CAUSE // 2
     return line if len(line) <= _LONGEST_CAUSE else f"{line[:half]} … {line[-half:]}"
+
+
+def _outside(reference: str) -> str:
+    return (
+        f"refers to {reference[:100]!r}, which is not in the schema itself; "
+        "nothing is fetched, so put it under $defs"
+    )
 
 
 def _dialect(schema: Mapping[str, Any]) -> "type[Validator]":

@@ -55,7 +55,11 @@ class Failure:
 
 def describe_failure(error: BaseException, context: ToolContext) -> Failure:
     """A tool's exception as a result, without keys, passwords and local paths."""
-    said = redact(str(error), context.secrets())[:_FAILURE_CHARACTERS]
+    try:
+        said = str(error)
+    except Exception:
+        said = ""
+    said = redact(said, context.secrets())[:_FAILURE_CHARACTERS]
     said = _NAMED_SECRET.sub(rf"\1{MASK}", said.replace(f"{context.workspace}/", ""))
     said = _LOCAL_PATH.sub("[path]", said).encode(errors="replace").decode()
     if isinstance(error, UnknownOutcomeError):

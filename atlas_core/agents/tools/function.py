@@ -103,11 +103,14 @@ def tool(function: Callable[..., Any] | None = None, /, **options: Unpack[ToolOp
     """
     if function is None:
         return functools.partial(tool, **options)
-    if isinstance(function, FunctionTool):
-        return dataclasses.replace(function, **options)
     if not callable(function):
         raise TypeError(f"A tool is a function or a registered name, not {function!r}.")
     inner = function.func if isinstance(function, functools.partial) else function
+    inner = inspect.unwrap(inner, stop=lambda wrapped: isinstance(wrapped, FunctionTool))
+    if isinstance(inner, FunctionTool):
+        # Wrapping a tool must not cost it its approval or its check.
+        plain = inner.function if function is inner else function
+        return dataclasses.replace(inner, function=plain, **options)
     options.setdefault("name", getattr(inner, "__name__", type(inner).__name__))
     options.setdefault("description", inspect.getdoc(inner) or "")
     return FunctionTool(function=function, **options)

@@ -30,7 +30,10 @@ class Toolbox:
         home: Path,
         settings: Callable[[], Settings],
         secrets: Callable[[], Iterable[str]],
+        identity: Callable[[str], str] | None = None,
     ) -> None:
+        """`identity` gives a provider's part of a breaker's key; without it, all breakers count."""
+        self._identity = identity
         self._own = _by_name(tools)
         self._db = db
         self._home = home
@@ -41,9 +44,12 @@ class Toolbox:
     @functools.cached_property
     def registered(self) -> dict[str, Tool]:
         """The tools that need no server."""
-        from atlas_core.agents.tools.builtin import builtin_tools
+        # Not before first use, since a program that only calls models needs none of them.
+        from atlas_core.agents.tools.builtin import STANDALONE
+        from atlas_core.agents.tools.builtin.oncall import OnCall
 
-        return {**_by_name(builtin_tools(self._db, self._settings)), **self._own}
+        on_call = OnCall(self._db, self._settings, self._identity).tools()
+        return {**_by_name([*STANDALONE, *on_call]), **self._own}
 
     def context(
         self,

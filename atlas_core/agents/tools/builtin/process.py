@@ -9,7 +9,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-_KEPT_BYTES = 64 * 1024
+_KEPT_BYTES = 128 * 1024
 # Named one by one, since a secret can be in a variable of any name.
 _INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "TEMP", "SYSTEMROOT")
 _PYTHON = {

@@ -49,15 +49,16 @@ def _matches(expression: re.Pattern[str], root: Path) -> Iterator[str]:
 
 
 def _main(pattern: str) -> None:
+    note = ""
     try:
         expression = re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:
-        print(f"[Searched as plain text, since it is an invalid regular expression: {error}.]")
+        note = f"[Searched as plain text, since it is an invalid regular expression: {error}.]\n"
         expression = re.compile(re.escape(pattern))
     lines = list(islice(_matches(expression, Path.cwd()), MOST_MATCHES + 1))
     if len(lines) > MOST_MATCHES:
         lines[-1] = f"[Only the first {MOST_MATCHES} matches are shown. Narrow the pattern.]"
-    sys.stdout.buffer.write(("\n".join(lines) or "No matches.").encode(errors="replace"))
+    sys.stdout.buffer.write((note + ("\n".join(lines) or "No matches.")).encode(errors="replace"))
 
 
 if __name__ == "__main__":

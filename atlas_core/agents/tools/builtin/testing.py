@@ -1,7 +1,7 @@
 """Runs the workspace's tests."""
 
-import importlib.util
 import re
+from importlib.util import find_spec
 from typing import Annotated
 
 from pydantic import Field
@@ -41,9 +41,10 @@ async def run_tests(
     timeout: Annotated[float, Field(gt=0, le=MOST_SECONDS, description="In seconds.")] = 60,
 ) -> str:
     """Run the workspace's Python tests, and report the failures."""
-    has_pytest = importlib.util.find_spec("pytest") is not None
-    runner = _PYTEST if has_pytest else _UNITTEST
-    finished = await run_python("-m", *runner, folder=context.workspace, timeout=timeout)
+    has_pytest = find_spec("pytest") is not None
+    # Warnings of the plugins that happen to be installed say nothing of the workspace.
+    program = ("-W", "ignore", "-m", *(_PYTEST if has_pytest else _UNITTEST))
+    finished = await run_python(*program, folder=context.workspace, timeout=timeout)
     output = finished.output.replace(f"{context.workspace.resolve()}/", "")
     output = _NOISE.sub("", mask(output, context.secrets())).strip()
     if finished.status is None:

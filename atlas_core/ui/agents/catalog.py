@@ -1,0 +1,53 @@
+"""The tools that this server knows, and what each one does."""
+
+from collections.abc import Iterable
+
+import streamlit as st
+
+from atlas_core.agents.tools import Tool
+from atlas_core.ui import notices, session, text
+
+_EXAMPLE = '''from atlas_core import tool
+
+@tool
+def order_status(order_id: int) -> str:
+    """Look an order up."""
+    return "shipped"
+'''
+
+
+def listings() -> dict[str, list[Tool]]:
+    """What each MCP server offered when this viewer last tested it. Viewing starts no server."""
+    listed: dict[str, list[Tool]] = st.session_state.setdefault("agents.listings", {})
+    return listed
+
+
+def known_tools() -> dict[str, Tool]:
+    engine = session.engine()
+    listed = (tool for server in engine.settings.mcp for tool in listings().get(server, ()))
+    return {**engine.toolbox.registered, **{tool.name: tool for tool in listed}}
+
+
+def draw() -> None:
+    left, right = st.columns([3, 2])
+    with left, notices.card("Tools on this server", "Give them to an agent on the Agents tab."):
+        show(known_tools().values())
+    with right, notices.card("Add your own", "Write typed functions in a file, such as shop.py."):
+        st.code(_EXAMPLE, language="python")
+        st.caption("Then name it when you start Atlas.")
+        st.code("atlas serve --tools shop.py", language="bash")
+
+
+def show(tools: Iterable[Tool]) -> None:
+    for tool in tools:
+        traits = {
+            ":orange-badge[Needs approval]": tool.approval,
+            ":red-badge[Runs code]": tool.runs_code,
+            ":violet-badge[Changes state]": tool.changes_state,
+            ":blue-badge[Polls]": tool.polls,
+            ":gray-badge[Operators only]": tool.reads_log,
+        }
+        badges = " ".join(badge for badge, holds in traits.items() if holds)
+        with st.container(gap=None):
+            st.markdown(f"**{text.literal(tool.name, 100)}** {badges}")
+            st.caption(text.literal(tool.spec.description.strip().partition("\n")[0], 200))

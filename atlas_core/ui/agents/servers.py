@@ -1,0 +1,92 @@
+"""Adds, edits, tests and deletes one MCP server. A command is shown, and never edited."""
+
+import shlex
+from collections.abc import Iterator
+
+import streamlit as st
+
+from atlas_core.settings import McpSettings, Settings
+from atlas_core.ui import fields, notices, session
+from atlas_core.ui.agents import catalog, widgets
+from atlas_core.ui.save import Draft, KeyPath
+
+
+def draw() -> None:
+    toolbar = st.container(horizontal=True, vertical_alignment="bottom")
+    with toolbar:
+        name = widgets.choose("server", "MCP server", list(session.engine().settings.mcp))
+    if name is None:
+        notices.empty(
+            "No MCP server yet",
+            "Choose New server to add one by its address. One that Atlas starts with a command "
+            "goes into a settings file, for `atlas config apply`.",
+            icon=":material/cable:",
+        )
+        return
+    draft = Draft(f"server.{name}")
+    path = ("mcp", name)
+    saved = draft.saved.mcp.get(name)
+    if saved and widgets.deleting(draft, toolbar):
+        draft.set(path, None)
+        draft.review(
+            note=f"Delete MCP server {name}",
+            label="Delete server",
+            warnings=lambda edited: _orphans(edited, name),
+            on_save=lambda: st.query_params.pop("server", None),
+        )
+        return
+
+    left, right = st.columns([3, 2])
+    # First, so that the marks can be chosen from a listing that has just arrived.
+    with right, notices.card("Its tools", "They wait for approval, unless an agent allows them."):
+        _test(name, is_saved=saved is not None)
+    with left:
+        with notices.card("Connection"):
+            _connection(draft, path, saved)
+        with notices.card("Loop detection", "Say which repeated calls are no loop."):
+            _marks(draft, name)
+    with st.bottom:
+        draft.review(
+            note=f"{'Edit' if saved else 'Add'} MCP server {name}",
+            on_save=lambda: catalog.listings().pop(name, None),
+        )
+
+
+def _connection(draft: Draft, path: KeyPath, saved: McpSettings | None) -> None:
+    if saved and saved.command:
+        passed = [f"{variable}=…" for variable in saved.env]
+        st.code(" ".join([*passed, shlex.join(saved.command)]), language=None, wrap_lines=True)
+        st.caption("A command is changed in a settings file, with `atlas config apply`.")
+        fields.table(draft, path, McpSettings, names=("timeout",), columns=2)
+        return
+    fields.field(draft, path, McpSettings, "url", label="Address")
+    labels = {"api_key_env": "Variable with its key"}
+    names = ("api_key_env", "timeout")
+    fields.table(draft, path, McpSettings, names=names, labels=labels, columns=2)
+
+
+def _marks(draft: Draft, server: str) -> None:
+    offered = [tool.name.removeprefix(f"{server}.") for tool in catalog.listings().get(server, ())]
+    for key, label in (("polls", "Tools that poll"), ("changes_state", "Tools that change state")):
+        about = McpSettings.model_fields[key].description or ""
+        widgets.names(draft, ("mcp", server, key), label, offered, placeholder="None", help=about)
+
+
+def _test(server: str, *, is_saved: bool) -> None:
+    listings = catalog.listings()
+    if st.button("Test and list tools", icon=":material/cable:", disabled=not is_saved):
+        listings.pop(server, None)
+        with notices.reported(), st.spinner("Connecting…"):
+            listings[server] = session.call(session.engine().toolbox.server_tools(server))
+    if not is_saved:
+        st.caption("Enter its address and save, then test it.")
+    elif listings.get(server) == []:
+        st.caption("It answered, and offers no tools.")
+    else:
+        catalog.show(listings.get(server, ()))
+
+
+def _orphans(settings: Settings, server: str) -> Iterator[str]:
+    for name, agent in settings.agents.items():
+        if any(tool.startswith(f"{server}.") for tool in agent.tools):
+            yield f"Agent {name} uses this server, and will fail until its tools are changed."

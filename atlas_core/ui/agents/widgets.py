@@ -1,0 +1,56 @@
+"""Widgets that the editors of agents and of MCP servers share."""
+
+from collections.abc import Iterable
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from atlas_core.ui.save import Draft, KeyPath
+
+
+def choose(parameter: str, label: str, saved: list[str]) -> str | None:
+    """The name in the address. One that is not among the `saved` begins a new item."""
+    name = st.query_params.get(parameter) or next(iter(saved), None)
+
+    def open_item(key: str) -> None:
+        if chosen := st.session_state[key].strip():
+            st.query_params[parameter] = chosen
+
+    if name is not None:
+        key = f"{parameter}.chosen"
+        st.session_state[key] = name
+        options = list(dict.fromkeys([*saved, name]))
+        st.selectbox(label, options, key=key, width=280, on_change=open_item, args=(key,))
+    key = f"{parameter}.new"
+    with st.popover(f"New {parameter}", icon=":material/add:"):  # noqa: SIM117
+        with st.form(f"{key}.form", clear_on_submit=True, border=False):
+            st.text_input("Name", key=key, max_chars=64)
+            st.form_submit_button("Create", type="primary", on_click=open_item, args=(key,))
+    return name
+
+
+def deleting(draft: Draft, toolbar: DeltaGenerator) -> bool:
+    """Draw Delete, and say whether it was chosen since the last Save or Discard."""
+    if toolbar.button("Delete", icon=":material/delete:"):
+        st.session_state[draft.key("deleted")] = True
+    return draft.key("deleted") in st.session_state
+
+
+def names(
+    draft: Draft, path: KeyPath, label: str, offered: Iterable[str], *, placeholder: str, help: str
+) -> list[str]:
+    """Edit a list of tools' names; others than those offered can be typed."""
+    first, key = draft.given(path) or [], draft.key(*path)
+    chosen = st.multiselect(
+        label,
+        list(dict.fromkeys([*offered, *first])),
+        first,
+        key=key,
+        accept_new_options=True,
+        placeholder=placeholder,
+        help=help,
+        persist_state="session",
+    )
+    if chosen != first:
+        draft.set(path, chosen or None)
+    return chosen

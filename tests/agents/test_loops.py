@@ -1,0 +1,253 @@
+from itertools import count
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from atlas_core.agents.loops import LoopDetector
+from atlas_core.messages import ToolCall
+
+
+class Run:
+    """Feeds a detector as the run loop does, and notes what became of each call."""
+
+    def __init__(self, max_repeats=3):
+        self.detector = LoopDetector(max_repeats)
+        self.verdicts = []
+        self.loops = []
+
+    def call(self, name, arguments=None, result="same", *, beside=False, problem=None, **traits):
+        if not beside:
+            self.detector.next_turn()
+        call = ToolCall("id", name, arguments or {})
+        loop = self.detector.check(call, problem=problem, polls=traits.get("polls", False))
+        if loop:
+            self.loops.append(loop)
+            self.verdicts.append("stop" if loop.stop else "warn")
+        elif problem:
+            self.verdicts.append("invalid")
+        else:
+            self.detector.record(call, result, **traits)
+            self.verdicts.append("ran")
+        return self.verdicts[-1]
+
+
+@pytest.mark.parametrize("max_repeats", [2, 3, 5])
+def test_a_repeated_call_is_refused_at_the_limit_and_ends_the_run_if_it_goes_on(max_repeats):
+    run = Run(max_repeats)
+    for _ in range(max_repeats + 1):
+        run.call("search", {"q": "x"})
+    assert run.verdicts == ["ran"] * (max_repeats - 1) + ["warn", "stop"]
+    assert run.loops[0].pattern == "repeat"
+    assert "repeating yourself" in run.loops[0].result
+    assert "another way" in run.loops[0].result
+
+
+def test_arguments_are_compared_whatever_their_order_and_spelling():
+    run = Run()
+    run.call("f", {"a": 1, "b": {"x": [2], "y": 3}})
+    run.call("f", {"b": {"y": 3, "x": [2.0]}, "a": 1.0})
+    assert run.call("f", {"a": True, "b": {"x": [2], "y": 3}}) == "ran"
+    assert run.call("f", {"b": {"x": [2], "y": 3}, "a": 1}) == "warn"
+
+
+def test_repeats_are_counted_across_other_work():
+    run = Run()
+    for page in range(3):
+        for part in range(10):
+            run.call("read", {"page": page, "part": part})
+        run.call("search")
+    assert run.verdicts[-1] == "warn"
+    run.call("read", {"page": "another"})
+    assert run.call("search") == "stop"
+
+
+def test_only_the_last_results_count():
+    run = Run()
+    assert [run.call("f", result=result) for result in "ababbb"] == ["ran"] * 5 + ["warn"]
+
+
+@pytest.mark.parametrize("lap", ["AB", "ABC", "ABCD"])
+def test_a_short_cycle_is_refused_in_its_third_lap(lap):
+    run = Run()
+    for name in (lap * 3)[: 2 * len(lap) + 2]:
+        run.call(name, result=name)
+    assert run.verdicts == ["ran"] * 2 * len(lap) + ["warn", "stop"]
+    assert run.loops[0].pattern == "cycle"
+    assert len(run.loops[0].evidence) == 2 * len(lap)
+
+
+def test_a_string_of_invalid_calls_is_a_loop_and_the_warning_keeps_the_valid_choices():
+    run = Run()
+    for number in range(4):
+        run.call(f"invented_{number}", problem="The tools are: search.")
+    assert run.verdicts == ["invalid", "invalid", "warn", "stop"]
+    assert run.loops[0].pattern == "invalid_calls"
+    assert run.loops[0].result.endswith("The tools are: search.")
+    assert "invented" not in run.loops[0].message
+
+
+def test_slips_between_valid_calls_are_no_loop():
+    run = Run()
+    for number in range(10):
+        run.call("read", {"n": str(number)}, problem="n should be a number")
+        run.call("read", {"n": number})
+    assert not run.loops
+
+
+@pytest.mark.parametrize(
+    ("result", "failed"),
+    [("index offline", True), ("Error: offline", False), ('{"error": "offline"}', False)],
+)
+def test_reworded_calls_that_keep_getting_one_error_are_a_loop(result, failed):
+    run = Run()
+    for words in ("cats", "Cats", "felines", "a cat"):
+        run.call("search", {"q": words}, result, failed=failed)
+    assert run.verdicts == ["ran", "ran", "warn", "stop"]
+    assert run.loops[0].pattern == "same_error"
+
+
+@pytest.mark.parametrize("result", ["ok", '{"error": null}', '{"error": ""}', "errors: 0"])
+def test_one_success_for_different_arguments_is_no_loop(result):
+    run = Run()
+    for number in range(10):
+        run.call("send", {"to": number}, result)
+    assert not run.loops
+
+
+def test_new_arguments_after_a_repeated_error_are_another_way():
+    run = Run()
+    verdicts = [run.call("search", {"q": words}, "Error: no") for words in "aaabc"]
+    assert verdicts == ["ran", "ran", "warn", "ran", "stop"]
+
+
+def test_different_errors_are_no_loop():
+    run = Run()
+    for number in range(10):
+        run.call("read", {"path": number}, f"Error: there is no file {number}.", failed=True)
+    assert not run.loops
+
+
+def test_calls_made_side_by_side_are_no_rewordings():
+    run = Run()
+    for order in range(6):
+        run.call("lookup", {"order": order}, "Error: not found", beside=order > 0)
+    assert run.call("lookup", {"order": 7}, "shipped") == "ran"
+    assert not run.loops
+
+
+@pytest.mark.parametrize(("result", "next_verdict"), [("rows", "ran"), ("Error: no", "stop")])
+def test_a_failing_tool_gets_one_more_try_after_the_model_learns_something(result, next_verdict):
+    run = Run()
+    for words in "abc":
+        run.call("query", {"q": words}, "Error: no")
+    run.call("describe_tables")
+    assert run.call("query", {"q": "d"}, result) == "ran"
+    assert run.call("query", {"q": "e"}, result) == next_verdict
+
+
+def test_a_run_is_not_stopped_before_the_model_could_read_the_warning():
+    run = Run()
+    for number in range(5):
+        run.call("search", beside=number > 0)
+    assert run.verdicts == ["ran", "ran", "warn", "warn", "warn"]
+    assert run.call("search") == "stop"
+
+
+def test_a_new_loop_after_a_heeded_warning_gets_a_warning_of_its_own():
+    run = Run()
+    assert [run.call(name) for name in "aaabbb"] == ["ran", "ran", "warn"] * 2
+
+
+def test_a_polling_tool_may_be_pending_for_as_long_as_it_likes():
+    run = Run()
+    for result in ["pending"] * 6 + ["Error: not ready"] * 6 + ["done"]:
+        run.call("status", result=result, polls=True)
+    assert not run.loops
+
+
+def test_a_change_that_was_made_before_resets_nothing():
+    run = Run()
+    for _ in range(3):
+        run.call("write", {"text": "x"}, changes_state=True)
+        run.call("test", result="1 failed")
+    assert run.verdicts == ["ran"] * 4 + ["warn", "stop"]
+
+
+def test_switching_between_two_edits_is_a_loop():
+    run = Run()
+    for text in "ab" * 4:
+        run.call("write", {"text": text}, changes_state=True)
+    assert "stop" in run.verdicts
+
+
+def test_a_failed_change_resets_nothing():
+    run = Run()
+    for number in range(3):
+        run.call("write", {"n": number}, f"denied {number}", failed=True, changes_state=True)
+        run.call("test", result="1 failed")
+    assert run.verdicts[-1] == "warn"
+
+
+def test_evidence_shows_the_calls_briefly_and_the_message_holds_none_of_it():
+    run = Run()
+    for _ in range(3):
+        run.call("search", {"q": "private"}, "confidential " * 1000)
+    (loop,) = run.loops
+    assert loop.evidence[1].startswith('Call 2: search({"q": "private"}) → confidential')
+    assert len(loop.evidence[1]) < 400
+    assert "private" not in loop.message
+    assert "confidential" not in loop.message
+
+
+limits = st.integers(2, 5)
+tools = st.sampled_from("abc")
+
+
+@given(limits, st.lists(st.tuples(tools, st.sampled_from(["ok", "", "[]"]), st.booleans())))
+def test_distinct_work_never_fires(max_repeats, calls):
+    run = Run(max_repeats)
+    for number, (name, result, beside) in enumerate(calls):
+        run.call(name, {"n": number}, result, beside=beside)
+    assert not run.loops
+
+
+@given(st.integers(3, 5), st.lists(st.tuples(tools, st.integers(0, 1), st.booleans())))
+def test_calls_whose_results_keep_changing_never_fire(max_repeats, calls):
+    run = Run(max_repeats)
+    for number, (name, argument, failed) in enumerate(calls):
+        run.call(name, {"n": argument}, str(number), failed=failed)
+    assert not run.loops
+
+
+@given(limits, st.lists(st.sampled_from(["pending", "Error: busy", "work"])))
+def test_polling_amid_distinct_work_never_fires(max_repeats, results):
+    run = Run(max_repeats)
+    for number, result in enumerate(results):
+        if result == "work":
+            run.call("read", {"n": number})
+        else:
+            run.call("status", result=result, polls=True)
+    assert not run.loops
+
+
+@given(limits, st.lists(st.lists(st.sampled_from(["test", "lint", "commit"]), unique=True)))
+def test_the_same_checks_after_each_new_edit_never_fire(max_repeats, rounds):
+    run, edits = Run(max_repeats), count()
+    for checks in rounds:
+        run.call("write", {"text": next(edits)}, "written", changes_state=True)
+        for name in checks:
+            result = "ok" if name == "commit" else "Error: 1 failed"
+            run.call(name, result=result, changes_state=name == "commit")
+    assert not run.loops
+
+
+@given(limits, st.lists(tools, min_size=1, max_size=8))
+def test_any_fruitless_pattern_is_warned_of_and_then_stopped(max_repeats, pattern):
+    run = Run(max_repeats)
+    for name in pattern * (max_repeats + 2):
+        if run.call(name) == "stop":
+            break
+    assert run.verdicts[-1] == "stop"
+    assert "warn" in run.verdicts
+    assert run.verdicts.count("ran") <= len(set(pattern)) * (max_repeats - 1)
