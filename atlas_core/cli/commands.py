@@ -16,7 +16,6 @@ app.command()(serve.serve)
 app.command()(ask.ask)
 app.add_typer(config.app, name="config")
 app.add_typer(keys.app, name="keys")
-app.add_typer(keys.app, name="keys")
 app.add_typer(log.app, name="log")
 app.add_typer(db.app, name="db")
 

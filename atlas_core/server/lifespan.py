@@ -10,7 +10,6 @@ from atlas_core.agents.tools import load_tools
 from atlas_core.chat import Chat
 from atlas_core.engine import Engine
 from atlas_core.gateway.app import Gateway
-from atlas_core.gateway.app import Gateway
 from atlas_core.library.portal import Portal
 from atlas_core.ui import host
 
@@ -24,14 +23,12 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
         module = os.environ.get("ATLAS_TOOLS")
         engine = Engine(tools=load_tools(module) if module else ())
         stack.push_async_callback(engine.aclose)
-        gateway = Gateway(engine)
-        stack.callback(gateway.close)
         portal = Portal(asyncio.get_running_loop())
         gateway = Gateway(engine)
         stack.callback(gateway.close)
         chat = Chat(engine)
         stack.push_async_callback(chat.aclose)
-        stack.enter_context(host.hosting(host.Host(engine, portal, doors={"v1": gateway}, chat, {"v1": gateway})))
+        stack.enter_context(host.hosting(host.Host(engine, portal, chat, {"v1": gateway})))
         yield
 
 

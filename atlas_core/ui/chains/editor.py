@@ -29,7 +29,9 @@ def chain() -> None:
         st.session_state[draft.key("deleted")] = True
     if st.session_state.get(draft.key("deleted")):
         draft.set(path, None)
-        draft.review(note=f"Delete chain {name}", label="Delete chain")
+        draft.review(
+            note=f"Delete chain {name}", label="Delete chain", on_save=st.query_params.clear
+        )
         return
 
     left, right = st.columns([3, 2])

@@ -1,0 +1,160 @@
+"""What is saved on the Chains page changes the calls of every other user of the database."""
+
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+
+import pytest
+from playwright.sync_api import expect
+
+from atlas_core import Atlas
+from atlas_core.engine import Engine
+from atlas_core.errors import AtlasError
+from atlas_core.providers.scripted import Fail, Hang, Say, ScriptedProvider
+from tests.support.app import eventually
+from tests.support.provider import chain_settings
+from tests.support.widgets import labelled, press
+
+CALLER = """
+import sys
+from atlas_core import Atlas, errors
+
+with Atlas() as atlas:
+    for line in sys.stdin:
+        try:
+            print(atlas.engine.revision if line == "revision\\n" else atlas.text("default", "Hi"))
+        except errors.ServerError as error:
+            print(len(error.attempts))
+"""
+
+
+@contextmanager
+def second_process():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-uc", CALLER], text=True, **pipes) as process:
+
+        def ask(line):
+            print(line, file=process.stdin, flush=True)
+            return int(process.stdout.readline())
+
+        yield ask
+
+
+def test_an_edit_in_the_browser_reaches_a_running_process(page, serve_atlas, serve_provider):
+    a = serve_provider(Fail("server"))
+    retry = {"max_attempts": 3, "base_delay": 0, "jitter": 0}
+    server = serve_atlas(chain_settings(a, retry=retry))
+    with second_process() as ask:
+        assert (ask("call"), a.count) == (3, 3)
+        page.goto(f"{server.url}/chains")
+        attempts = page.get_by_role("spinbutton", name="Max attempts")
+        attempts.fill("1")
+        attempts.press("Enter")
+        expect(page.locator(".atlas-changes td")).to_have_text(
+            ["chains.default.retry.max_attempts", "not set", "1"]
+        )
+        page.get_by_role("button", name="Save").click()
+        expect(page.get_by_text("Saved as revision 2")).to_be_visible()
+        eventually(lambda: ask("revision") == 2)
+        assert (ask("call"), a.count) == (1, 4)
+    with second_process() as ask:
+        assert (ask("call"), a.count) == (1, 5)
+
+
+def trace(calls=1, streamed=False):
+    """Makes calls, and tells what happened: "a:server" for an attempt, "wait", "a:skip"."""
+
+    def observe(atlas):
+        seen = []
+        atlas.listen(seen.append)
+        for _ in range(calls):
+            with suppress(AtlasError):
+                if streamed:
+                    with atlas.stream("default", "Hi") as stream:
+                        list(stream)
+                else:
+                    atlas.text("default", "Hi")
+        return seen
+
+    return observe
+
+
+def attempts(events):
+    return " ".join(f"{e.model[0]}:{e.kind}" for e in events if e.type == "attempt")
+
+
+def waits(events):
+    return [event.duration for event in events if event.type == "wait"]
+
+
+DOWN = Fail("server")
+ONCE = {"retry": {"max_attempts": 1}}
+RATE = ONCE | {"breaker": {"min_calls": 3, "failure_rate": 0.6}}
+OPEN = ONCE | {"breaker": {"failure_threshold": 1}}
+
+
+def case(label, value, a, b, expected, *, tables=None, read=attempts, **options):
+    return pytest.param(label, value, a, b, tables, trace(**options), read, expected, id=label)
+
+
+# Without its edit, each case ends otherwise.
+EDITS = [
+    case("Max attempts", 1, [DOWN], [DOWN], "a:server b:server"),
+    case("Attempts before fallback", 2, [DOWN], ["B"], "a:server a:server b:ok"),
+    case("Base delay (s)", 0.02, [DOWN], [DOWN], [0.02], read=waits),
+    case("Max delay (s)", 0.005, [DOWN], [DOWN], [0.005], read=waits),
+    case("Jitter (s)", 0.1, [DOWN], [DOWN], True, read=lambda events: waits(events)[0] > 0.01),
+    case("First token (s)", 0.05, [Hang()], [], "a:timeout", tables=ONCE, streamed=True),
+    case("Idle (s)", 0.05, [Say("A", then="hang")], ["B"], "a:timeout", streamed=True),
+    case("Response (s)", 0.05, [Hang()], [], "a:timeout", tables=ONCE),
+    case("Deadline (s)", 1.0, [Hang()], [], "a:timeout"),
+    case(
+        "Fall back on content filter",
+        True,
+        [Fail("content_filter")],
+        ["B"],
+        "a:content_filter b:ok",
+    ),
+    case("Failure threshold", 1, [DOWN], ["B"], "a:server b:ok b:ok", calls=2),
+    case("Min calls", 2, [DOWN], [], "a:server a:server", tables=RATE, calls=3),
+    case("Failure rate", 0.3, ["A", "A", DOWN], [], "a:ok a:ok a:server", tables=RATE, calls=4),
+    case("Window (s)", 1e-9, [DOWN], [], " ".join(["a:server"] * 4), tables=RATE, calls=4),
+    case("Reset timeout (s)", 0, [DOWN, "A"], ["B"], "a:server b:ok a:ok", tables=OPEN, calls=2),
+    case("Last resort probe (s)", 1e-9, [DOWN, "A"], [], "a:server a:ok", tables=OPEN, calls=2),
+]
+
+
+def test_no_editable_field_lacks_a_case(open_page):
+    app = open_page("chains")
+    labels = {widget.label for widget in (*app.number_input, *app.toggle)}
+    assert labels == {edit.id for edit in EDITS} | {"Connect (s)"}
+
+
+def save_edit(app, label, value):
+    labelled((*app.number_input, *app.toggle), label).set_value(value).run()
+    press(app, "Save")
+
+
+@pytest.mark.parametrize(("label", "value", "a", "b", "tables", "run", "read", "expected"), EDITS)
+def test_every_field_has_an_effect(
+    open_page, serve_provider, label, value, a, b, tables, run, read, expected
+):
+    servers = [serve_provider(*steps) for steps in (a, b) if steps]
+    tables = {"retry": {"max_attempts": 2, "base_delay": 0.01, "jitter": 0}} | (tables or {})
+    save_edit(open_page("chains", chain_settings(*servers, **tables)), label, value)
+    with Atlas() as atlas:
+        assert read(run(atlas)) == expected
+
+
+def test_the_connect_timeout_reaches_the_transport(open_page, serve_provider):
+    allowed = []
+
+    class Watched(ScriptedProvider):
+        async def handle_async_request(self, request):
+            allowed.append(request.extensions["timeout"]["connect"])
+            return await super().handle_async_request(request)
+
+    save_edit(open_page("chains", chain_settings(serve_provider("A"))), "Connect (s)", 2.5)
+    with Atlas(engine=Engine(transport=Watched("A"))) as atlas:
+        atlas.text("default", "Hi")
+    assert allowed == [2.5]

@@ -1,0 +1,152 @@
+from decimal import Decimal
+
+import pytest
+from playwright.sync_api import expect
+
+from atlas_core import Atlas
+from atlas_core.providers.scripted import Fail
+from tests.support.browser import settle
+from tests.support.provider import chain_settings
+from tests.support.widgets import labelled, press, said
+
+KEY = "typed-key-0123456789"
+
+
+def type_in(app, label, text):
+    labelled(app.text_input, label).set_value(text).run()
+    return app
+
+
+def by_address(app, server):
+    app.pills[0].set_value("custom").run()
+    return type_in(app, "Address", server.base_url)
+
+
+def answer(target="default"):
+    with Atlas() as atlas:
+        return atlas.text(target, "Hi")
+
+
+def test_a_newcomer_goes_from_a_key_to_a_real_answer(page, serve_atlas, serve_provider, home):
+    real = serve_provider("Hello from the real model.", models=("embed-small", "talker"))
+    server = serve_atlas()
+    page.goto(f"{server.url}/providers")
+    page.get_by_text("llama.cpp").click()
+    for label, text in (("Address", real.base_url), ("API key", KEY)):
+        expect(page.get_by_placeholder("If it needs one")).to_be_visible()
+        settle(page)
+        page.get_by_role("textbox", name=label).fill(text)
+        page.keyboard.press("Enter")
+    expect(page.locator(".atlas-changes")).to_contain_text(real.base_url)
+    page.get_by_role("button", name="Connect", exact=False).first.click()
+    page.get_by_role("link", name="Start a chat").click()
+    page.get_by_test_id("stChatInputTextArea").fill("Hello?")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Hello from the real model.")).to_be_visible()
+    assert [(request.model, request.key) for request in real.requests] == [("talker", KEY)]
+    page.goto(f"{server.url}/providers")
+    expect(page.get_by_text("A key is stored")).to_be_visible()
+    assert KEY not in page.content()
+    assert not any(KEY.encode() in file.read_bytes() for file in home.glob("*") if file.is_file())
+
+
+def test_a_second_provider_leaves_chain_default_alone(open_page, serve_provider):
+    app = open_page("providers", chain_settings(serve_provider("A")), add="1")
+    press(by_address(app, serve_provider("B")), "Connect")
+    assert open_page.engine.settings.chains["default"].models == ["a/model"]
+    assert answer("custom/model").text == "B"
+
+
+def test_a_rejected_key_is_explained_and_not_saved(open_page, serve_provider):
+    server = serve_provider("A")
+    server.listing = Fail("auth", message=f"{KEY} is wrong ![x](/pixel)")
+    app = press(type_in(by_address(open_page("providers"), server), "API key", KEY), "Connect")
+    assert "has no key that works" in said(app.error)
+    assert "[redacted] is wrong" in said(app.error)
+    assert "![x]" not in app.error[0].value
+    assert (open_page.engine.revision, open_page.engine.keys.load()) == (1, {})
+
+
+def test_a_server_that_is_down_can_be_saved_anyway(open_page, serve_provider):
+    server = serve_provider("A")
+    server.listing = Fail("server")
+    app = press(by_address(open_page("providers"), server), "Connect")
+    assert "Type the id of a model" in said(press(app, "Save anyway").warning)
+    press(app.toggle[0].set_value(False).run(), "Save anyway")
+    assert "custom" in open_page.engine.settings.providers
+
+
+def test_a_key_pasted_in_place_of_its_variable_is_refused(open_page, serve_provider):
+    app = by_address(open_page("providers"), serve_provider("A"))
+    type_in(app, "Variable that holds the key", KEY)
+    assert "api_key_env: must be the name of an environment variable" in said(app.error)
+    assert KEY not in said(app.error)
+
+
+def test_a_stored_key_does_not_follow_a_new_address(open_page, serve_provider):
+    old, new = serve_provider("old"), serve_provider("new")
+    app = open_page("providers", chain_settings(old))
+    labelled(app.text_input, "API key").set_value(KEY)
+    press(app, "Save key")
+    assert (answer().text, old.requests[0].key) == ("old", KEY)
+    assert "not sent to a new address" in said(type_in(app, "Address", new.base_url).warning)
+    press(app, "Save")
+    assert answer().text == "new"
+    assert not new.requests[0].key
+
+
+def test_the_protocol_and_the_keys_variable_take_effect(open_page, serve_provider, monkeypatch):
+    monkeypatch.setenv("LAB_KEY", KEY)
+    server = serve_provider("A")
+    app = open_page("providers", chain_settings(server))
+    labelled(app.selectbox, "Protocol").set_value("anthropic")
+    press(type_in(app, "Variable that holds the key", "LAB_KEY"), "Save")
+    answer()
+    assert (server.requests[0].protocol, server.requests[0].key) == ("anthropic", KEY)
+
+
+def test_a_price_is_charged_from_the_next_call_on(open_page, serve_provider):
+    app = open_page("providers", chain_settings(serve_provider("A", models=("v1.5",))))
+    assert answer().cost is None
+    labelled(app.selectbox, "Model to price").set_value("v1.5").run()
+    labelled(app.number_input, "Input price ($ per million)").set_value(2.0)
+    labelled(app.number_input, "Output price ($ per million)").set_value(0.0).run()
+    press(app, "Save")
+    reply = answer()
+    assert reply.cost == Decimal(2) * reply.usage.input_tokens / 1_000_000 > 0
+
+
+def test_removing_a_provider_takes_its_models_and_its_key(open_page, serve_provider):
+    first = serve_provider("A")
+    app = open_page("providers", chain_settings(first, serve_provider("B")))
+    open_page.engine.keys.set("a", first.base_url, KEY, author="test")
+    press(press(app, "Remove"), "Remove provider")
+    assert open_page.engine.settings.chains["default"].models == ["b/model"]
+    assert (list(open_page.engine.settings.providers), open_page.engine.keys.load()) == (["b"], {})
+
+
+def test_a_sandbox_fault_is_switched_on_and_off(open_page):
+    app = open_page("providers", provider="sandbox")
+    labelled(app.segmented_control, "sandbox/primary").set_value("quota").run()
+    assert "spent its quota" in said(press(app, "Send").error)
+    labelled(app.segmented_control, "sandbox/primary").set_value("ok").run()
+    assert open_page.engine.sandbox.faults == {}
+
+
+@pytest.mark.parametrize(
+    ("ability", "element"),
+    [("text", "html"), ("image", "image"), ("speech", "audio"), ("embedding", "code")],
+)
+def test_each_ability_can_be_tried_and_is_labelled_as_scripted(open_page, ability, element):
+    app = open_page("providers", provider="sandbox")
+    labelled(app.segmented_control, "What to try").set_value(ability).run()
+    assert not app.get(element)
+    assert press(app, "Send").get(element)
+    assert "Scripted] sandbox/primary" in said(app.caption)
+
+
+def test_what_a_provider_lacks_is_shown_and_not_offered(open_page, serve_provider):
+    app = open_page("providers", chain_settings(serve_provider("A", protocol="anthropic")))
+    assert "No image generation" in said(app.markdown)
+    assert labelled(app.segmented_control, "What to try").options == ["Text", "Image input"]
+    assert "It lists 1 model." in said(press(app, "Test connection").success)
