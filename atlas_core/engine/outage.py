@@ -1,0 +1,102 @@
+"""A short outage of a sandbox of its own, met by real engine traffic with and without a chain."""
+
+import asyncio
+from dataclasses import dataclass, replace
+
+from atlas_core.engine.core import Engine
+from atlas_core.engine.dispatch import dispatch
+from atlas_core.engine.order import Order
+from atlas_core.engine.snapshot import Snapshot
+from atlas_core.errors import AtlasError
+from atlas_core.events import BreakerChanged, Event, Scope, new_id
+from atlas_core.messages import Message, Request
+from atlas_core.providers.client import ProviderClient
+from atlas_core.providers.sandbox import Sandbox
+from atlas_core.resilience.breaker import Breakers
+from atlas_core.settings import Settings
+
+PRIMARY, BACKUP = "sandbox/primary", "sandbox/backup"
+PROTECTED, UNPROTECTED = "outage", "outage-no-fallback"
+SECONDS = 20
+REQUESTS_A_SECOND = 5
+#: From which second the primary has which fault.
+SCRIPT = ((0, None), (4, "overloaded"), (9, "timeout"), (13, None))
+
+_QUESTION = Request((Message("user", "Hello"),))
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    chain: str
+    #: Seconds into the outage at which the request was sent.
+    sent: float
+    request_id: str
+    #: Who answered; None if nobody did.
+    model: str | None
+    attempts: int
+
+
+class Outage:
+    """Other threads may read `outcomes`, `states` and `elapsed` while `run` fills them."""
+
+    def __init__(self, engine: Engine, user: str) -> None:
+        #: The saved threshold applies, so that changing it changes the next outage.
+        self.threshold = engine.settings.breaker.failure_threshold
+        self.outcomes: list[Outcome] = []
+        #: The primary's breaker: (from which second, state).
+        self.states: list[tuple[float, str]] = [(0.0, "closed")]
+        self.elapsed = 0.0
+        self._engine = engine
+        self._user = user
+        self._services = replace(engine.services, drains={})
+        self._sandbox = Sandbox()
+        self._began = 0.0
+
+    async def run(self) -> None:
+        clock = self._engine.clock
+        protected = self._snapshot(
+            PROTECTED, [PRIMARY, BACKUP], {}, {"failure_threshold": self.threshold}
+        )
+        never = {"failure_threshold": 10**6, "min_calls": 10**6}
+        unprotected = self._snapshot(UNPROTECTED, [PRIMARY], {"max_attempts": 1}, never)
+        self._began = clock.monotonic()
+        async with asyncio.TaskGroup() as requests:
+            for tick in range(SECONDS * REQUESTS_A_SECOND):
+                second = tick / REQUESTS_A_SECOND
+                await clock.sleep(self._began + second - clock.monotonic())
+                self.elapsed = second
+                fault = [fault for since, fault in SCRIPT if since <= second][-1]
+                self._sandbox.set_fault("primary", fault)
+                requests.create_task(self._ask(protected, PROTECTED, second))
+                requests.create_task(self._ask(unprotected, UNPROTECTED, second))
+        self.elapsed = SECONDS
+
+    def _snapshot(
+        self, chain: str, models: list[str], retry: dict[str, int], breaker: dict[str, int]
+    ) -> Snapshot:
+        settings = Settings.from_dict(
+            {
+                "chains": {chain: {"models": models}},
+                "retry": retry,
+                "timeouts": {"response": 1},
+                "breaker": {"reset_timeout": 3, **breaker},
+            }
+        )
+        client = ProviderClient(self._engine.client("sandbox").endpoint, self._sandbox.transport)
+        return Snapshot(settings, 0, {"sandbox": client}, Breakers(self._engine.clock, self._hear))
+
+    def _hear(self, event: Event) -> None:
+        self._engine.events.emit(event)
+        if isinstance(event, BreakerChanged) and event.model == PRIMARY:
+            self.states.append((self._engine.clock.monotonic() - self._began, event.state))
+
+    async def _ask(self, snapshot: Snapshot, chain: str, second: float) -> None:
+        request_id, order = new_id(), Order(_QUESTION, self._engine.events.emit)
+        scope = Scope(run_id=request_id, user=self._user)
+        try:
+            reply = await dispatch(self._services, snapshot, snapshot.route(chain), scope, order)
+        except AtlasError:
+            model = None
+        else:
+            model = reply.model
+        self.outcomes.append(Outcome(chain, second, request_id, model, len(order.attempts)))
