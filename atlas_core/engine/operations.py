@@ -1,0 +1,158 @@
+"""What an operator can do to a model. Each action reaches every process, and is logged."""
+
+import asyncio
+import math
+from collections.abc import Collection
+from dataclasses import replace
+
+from atlas_core import limits
+from atlas_core.engine.core import Engine
+from atlas_core.engine.dispatch import dispatch
+from atlas_core.engine.order import Order
+from atlas_core.errors import InvalidRequestError, describe_wait
+from atlas_core.events import BreakerChanged, OperatorAction, Scope, Traffic, new_id
+from atlas_core.messages import Message, Request
+from atlas_core.providers.client import ProviderClient
+from atlas_core.providers.endpoint import Endpoint
+from atlas_core.providers.scripted import failing_transport
+from atlas_core.redaction import redact
+from atlas_core.replies import Result
+from atlas_core.resilience import state as transitions
+from atlas_core.resilience.breaker import Breakers
+from atlas_core.resilience.route import Route, plan_route
+from atlas_core.resilience.state import BreakerKey
+from atlas_core.settings import RetrySettings
+from atlas_core.store.breakers import BreakerRows
+
+LONGEST_REASON = 300
+
+_PING = Request((Message("user", "Reply with the single word: ready"),))
+_PING_SECONDS = 60.0
+
+
+def endpoints(engine: Engine) -> dict[str, Endpoint]:
+    """Each provider's address and key in this process."""
+    return {name: client.endpoint for name, client in engine.snapshot.clients.items()}
+
+
+def drain(engine: Engine, name: str, *, reason: str, seconds: float, author: str) -> None:
+    """Send nothing to a provider, or to one "provider/model", for a while.
+
+    The name need not be in this engine's settings: another process may have its own.
+    """
+    reason = redact(" ".join(reason.split()), engine.secrets())
+    if not reason:
+        raise InvalidRequestError("Give a reason, so that the next person knows why it is drained.")
+    if len(reason) > LONGEST_REASON:
+        raise InvalidRequestError(f"A reason has at most {LONGEST_REASON} characters.")
+    if not 0 < seconds < math.inf:
+        raise InvalidRequestError("A drain needs an expiry in the future.")
+    if not 0 < len(name) <= limits.NAME_CHARACTERS:
+        raise InvalidRequestError('Name a provider, or one "provider/model".')
+    engine.drains.set(name, reason=reason, until=engine.clock.now() + seconds, author=author)
+    _log(engine, "drain", name, author, f"Drained for {describe_wait(seconds)}: {reason}")
+    _spread(engine)
+
+
+def undrain(engine: Engine, name: str, *, author: str) -> None:
+    engine.drains.lift(name)
+    _log(engine, "undrain", name, author, "The drain was lifted.")
+    _spread(engine)
+
+
+def close_breaker(engine: Engine, name: str, *, author: str) -> None:
+    """Put a model, or a provider with its models, back into use, under whatever key it opened."""
+    engine.breakers.sync()
+    provider = name.partition("/")[0]
+    keys = [
+        key
+        for key in BreakerRows(engine.db).load()
+        if key.name in (name, provider) or key.name.startswith(f"{name}/")
+    ]
+    _close(engine, keys, author, "An operator closed it.")
+    _log(engine, "close_breaker", name, author, "The breaker was closed by hand.")
+    _spread(engine)
+
+
+async def probe(engine: Engine, model: str, *, author: str | None) -> Result:
+    """One small request, past breakers and drains. An answer closes the model's breakers.
+
+    `author` is None for a scheduled probe.
+    """
+    if "/" not in model:
+        raise InvalidRequestError('A probe goes to one "provider/model".')
+    route, request_id = _rehearsal(engine, model), new_id()
+    if author:
+        _log(engine, "probe", model, author, "A probe was sent.", request_id)
+    reply = await _ping(engine, route, Scope(request_id, author, traffic="probe"), {})
+    # Only under the key that was tried: the answer proves nothing about another process's.
+    tried = route.candidates[0]
+    keys = (tried.model_breaker.key, tried.provider_breaker.key)
+    await asyncio.to_thread(_close, engine, keys, author, "A probe succeeded.")
+    return reply
+
+
+async def drill(engine: Engine, chain: str, *, failing: int = 1, author: str) -> Result:
+    """One request on which the chain's first models are made to fail, to prove the backup."""
+    route, request_id = _rehearsal(engine, chain), new_id()
+    if not 0 < failing < len(route.candidates):
+        raise InvalidRequestError("A drill needs a model to fail and one after it to answer.")
+    names = [candidate.name for candidate in route.candidates]
+    stand_ins = {
+        name: ProviderClient(
+            engine.client(name.partition("/")[0]).endpoint, failing_transport("overloaded")
+        )
+        for name in names[:failing]
+    }
+    _log(engine, "drill", names[failing], author, f"Chain {chain} was drilled.", request_id)
+    return await _ping(engine, route, Scope(request_id, author, traffic="drill"), stand_ins)
+
+
+def _rehearsal(engine: Engine, target: str) -> Route:
+    """The target's route with one attempt a model, on breakers that nobody else sees."""
+    private = Breakers(engine.clock, lambda event: None)
+    route = plan_route(engine.settings, target, private, engine.snapshot.identity)
+    return replace(route, retry=RetrySettings(max_attempts=1))
+
+
+async def _ping(
+    engine: Engine, route: Route, scope: Scope, stand_ins: dict[str, ProviderClient]
+) -> Result:
+    order = Order(_PING, engine.events.emit, timeout=_PING_SECONDS, stand_ins=stand_ins)
+    return await dispatch(engine.services, engine.snapshot, route, scope, order)
+
+
+def _close(engine: Engine, keys: Collection[BreakerKey], author: str | None, why: str) -> None:
+    engine.breakers.sync()
+    rows = BreakerRows(engine.db)
+    for key, state in rows.load().items():
+        if key in keys:
+            rows.update(key, transitions.closed)
+            if state.opened_at is not None:
+                now, scope = engine.clock.now(), _scope(engine, key.name, author)
+                engine.events.emit(
+                    BreakerChanged(
+                        time=now, scope=scope, model=key.name, state="closed", message=why
+                    )
+                )
+    engine.breakers.sync()
+
+
+def _spread(engine: Engine) -> None:
+    """Have an action in force here, and in the log, before its author hears that it is done."""
+    engine.refresh()
+    engine.log.flush()
+
+
+def _scope(engine: Engine, name: str, author: str | None, request_id: str | None = None) -> Scope:
+    traffic: Traffic = "sandbox" if engine.settings.is_scripted(name) else "live"
+    return Scope(request_id, author, traffic=traffic)
+
+
+def _log(
+    engine: Engine, kind: str, name: str, author: str, message: str, request_id: str | None = None
+) -> None:
+    scope, now = _scope(engine, name, author, request_id), engine.clock.now()
+    engine.events.emit(
+        OperatorAction(time=now, scope=scope, kind=kind, model=name, message=message)
+    )

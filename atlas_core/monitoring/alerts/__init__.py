@@ -1,0 +1,1 @@
+"""Alerts: the rules, their evaluation, and the delivery of their notices."""

@@ -1,0 +1,188 @@
+"""The rules that cannot wait: a chain with no working model, a rejected key, a spent quota."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+from atlas_core.errors import ATTEMPT_ERRORS
+from atlas_core.monitoring.alerts.situation import Situation
+from atlas_core.monitoring.outcomes import side_of
+from atlas_core.monitoring.tiles import provider_of
+from atlas_core.store.alerts import Finding
+from atlas_core.store.log.filters import LogFilter
+from atlas_core.store.log.links import log_query
+from atlas_core.store.log.rows import LogRow, newest, request_rows
+from atlas_core.store.log.totals import Total
+from atlas_core.store.settings import SettingsHistory
+
+#: How calls end when no model could answer them, whatever they asked.
+_OUTAGE_KINDS = (
+    "all_models_failed",
+    "circuit_open",
+    *(kind for kind in ATTEMPT_ERRORS if side_of(kind) != "request"),
+)
+# An answer within this time of a failed call shows that the failure was a stray one.
+_SETTLE_SECONDS = 2.0
+# Calls that have waited this long for any model mean an outage, well before their retries end.
+_WAITING_SECONDS = 3.0
+# After this long, an answer from other models of the chain means that the chain was changed.
+_CHANGED_SECONDS = 300.0
+# Callers may name any model, and each target that fails costs a few queries.
+_MOST_EXAMINED = 40
+
+
+def chains_down(situation: Situation) -> Iterator[Finding]:
+    """A call found no model, or calls keep waiting for one, and none has answered since."""
+    suspects = [each for each in situation.lately if _is_suspect(situation, each)]
+    suspects.sort(key=lambda each: (not each.chain, each.type, -each.last_seen))
+    down: set[str] = set()
+    for suspect in suspects[:_MOST_EXAMINED]:
+        target = suspect.chain or suspect.model
+        if target not in down and (finding := _examine(situation, suspect)):
+            down.add(target)
+            yield finding
+
+
+def keys_rejected(situation: Situation) -> Iterator[Finding]:
+    for provider in _refusing(situation, "auth"):
+        title = f"The key of {provider} is rejected"
+        yield _refusal(situation, "key_rejected", "auth", provider, title)
+
+
+def quotas_spent(situation: Situation) -> Iterator[Finding]:
+    for provider in dict.fromkeys(map(provider_of, _refusing(situation, "quota"))):
+        title = f"The quota at {provider} is spent"
+        yield _refusal(situation, "quota_spent", "quota", provider, title)
+
+
+def _is_suspect(situation: Situation, total: Total) -> bool:
+    if total.type != "wait" and (total.type != "call" or total.kind not in _OUTAGE_KINDS):
+        return False
+    answered = _answered(situation, total.chain, [total.model])
+    if not total.chain and not answered:
+        attempts = (each for each in situation.lately if each.model == total.model)
+        if any(each.kind in ("model_not_found", "permission") for each in attempts):
+            return False  # A caller asked for a model that never worked here.
+    return answered < total.last_seen
+
+
+def _examine(situation: Situation, suspect: Total) -> Finding | None:
+    db, chain = situation.db, suspect.chain
+    target = LogFilter(chains=(chain,), models=() if chain else (suspect.model,))
+    alike = target.replace(types=(suspect.type,), kinds=(suspect.kind,), models=(suspect.model,))
+    if suspect.type == "call":
+        alike = alike.replace(until=situation.now - _SETTLE_SECONDS)
+    for row in newest(db, alike.replace(since=suspect.first_seen), limit=1):
+        steps = _steps_before(row, request_rows(db, row.run_id))
+        if not steps or steps[-1].first_token is not None:
+            return None  # It failed in mid-answer, so the other models never had their turn.
+        models = {step.model: step for step in sorted(steps, key=lambda s: s.type == "attempt")}
+        answered = _last_answer(situation, row, models)
+        if row.type == "wait":
+            until = row.time - _WAITING_SECONDS
+            earlier = target.replace(types=("wait",), failed=True, since=answered, until=until)
+            if not newest(db, earlier.replace(since=max(answered, suspect.first_seen)), limit=1):
+                return None
+        if answered > row.time:
+            return None
+        return Finding(
+            rule="chain_down",
+            subject=chain or suspect.model,
+            title=f"All models of chain {chain} are failing"
+            if chain
+            else f"{row.model} is failing",
+            detail=" ".join(map(_describe, models.values())),
+            chain=chain,
+            log=log_query(target.replace(failed=True)),
+            began=steps[0].time - (steps[0].duration or 0.0),
+        )
+    return None
+
+
+def _steps_before(end: LogRow, request: Iterable[LogRow]) -> list[LogRow]:
+    """The attempts and skips of the call that `end` belongs to; a run has several calls."""
+    steps: list[LogRow] = []
+    for row in request:
+        if row.id == end.id:
+            break
+        if row.type == "call":
+            steps.clear()
+        elif row.type in ("attempt", "skip"):
+            steps.append(row)
+    return steps
+
+
+def _last_answer(situation: Situation, failure: LogRow, models: Collection[str]) -> float:
+    """Another process's chain of the same name may have other models, and says nothing of these."""
+    theirs = _answered(situation, failure.chain, models)
+    if failure.chain and theirs < failure.time:
+        others = {each.model for each in situation.lately if each.chain == failure.chain}
+        anyone = _answered(situation, failure.chain, others)
+        if anyone > failure.time and (
+            situation.now - failure.time > _CHANGED_SECONDS
+            or SettingsHistory(situation.db).between(failure.time - _SETTLE_SECONDS, anyone)
+        ):
+            return anyone
+    return theirs
+
+
+def _answered(situation: Situation, chain: str, models: Collection[str]) -> float:
+    """When one of `models` last answered, for this chain or a probe; 0 if not lately."""
+    answers = [
+        each.last_seen
+        for each in situation.lately
+        if each.kind == "ok" and each.chain == chain and each.model in models
+    ]
+    return max([0.0, *answers, *(situation.probed.get(model, 0.0) for model in models)])
+
+
+def _describe(step: LogRow) -> str:
+    if step.type == "skip":
+        return f"{step.model} was skipped: {step.message}"
+    error = ATTEMPT_ERRORS.get(step.kind)
+    status = f" (HTTP {code})" if (code := step.detail.get("status_code")) else ""
+    return f"{step.model} {error.summary if error else 'failed'}{status}."
+
+
+def _refusing(situation: Situation, kind: str) -> list[str]:
+    """The providers whose key, or the models whose quota, still gets refused."""
+
+    def name_of(model: str) -> str:
+        return provider_of(model) if kind == "auth" else model
+
+    refused: dict[str, float] = {}
+    answered: dict[str, float] = {}
+    events = [(e.kind, e.model, e.last_seen) for e in situation.lately if e.type == "attempt"]
+    for outcome, model, time in events + [("ok", *probe) for probe in situation.probed.items()]:
+        if outcome in (kind, "ok"):
+            latest = answered if outcome == "ok" else refused
+            latest[name_of(model)] = max(time, latest.get(name_of(model), 0.0))
+    names = [name for name, time in refused.items() if time > answered.get(name, 0.0)]
+
+    for key, state in situation.breakers.items():
+        provider = provider_of(key.name)
+        if state.opened_at is None or state.kind != kind:
+            continue
+        if endpoint := situation.endpoints.get(provider):
+            if endpoint.scripted:
+                continue
+            # A backup may go unasked for days, and its key does not mend itself meanwhile.
+            if endpoint.identity == key.identity and state.opened_at > answered.get(key.name, 0.0):
+                names.append(key.name)
+        # One process's key may be refused while another's works. In use, it is probed again.
+        patience = 2 * situation.settings.breaker_for(provider).reset_timeout
+        if key.name in refused and state.opened_at > situation.now - patience:
+            names.append(key.name)
+    return list(dict.fromkeys(names))
+
+
+def _refusal(situation: Situation, rule: str, kind: str, provider: str, title: str) -> Finding:
+    refusals = LogFilter(types=("attempt",), kinds=(kind,), providers=(provider,))
+    rows = newest(situation.db, refusals, limit=1)
+    return Finding(
+        rule=rule,
+        subject=provider,
+        title=title,
+        detail="".join(f"{_describe(row)} It said: {row.message}" for row in rows),
+        chain="".join(row.chain for row in rows),
+        log=log_query(refusals),
+        began=min((row.time for row in rows), default=situation.now),
+    )

@@ -1,0 +1,98 @@
+"""The rules, with what each tells its reader to check."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from atlas_core.monitoring.alerts import outages, trends
+from atlas_core.monitoring.alerts.situation import Situation
+from atlas_core.settings.operations import AlertRule
+from atlas_core.store.alerts import Finding
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    name: AlertRule
+    label: str
+    #: When it fires.
+    condition: str
+    advice: str
+    find: Callable[[Situation], Iterable[Finding]]
+    #: It is cheap, and looked at every second.
+    urgent: bool = False
+    #: Its notices are warnings, not failures.
+    mild: bool = False
+    #: The lab can replay what it is about.
+    replayable: bool = True
+
+
+_RULES = (
+    Rule(
+        "chain_down",
+        "A chain is down",
+        "No model of a chain can answer.",
+        "See on the Health page why each model is out. If the providers are down, add a working "
+        "model to the chain.",
+        outages.chains_down,
+        urgent=True,
+    ),
+    Rule(
+        "error_rate",
+        "High error rate",
+        "Too many of five minutes' requests fail, after retries and fallbacks.",
+        "See on the Health page whose fault it is, and whether the settings changed just before.",
+        trends.error_rate,
+    ),
+    Rule(
+        "user_errors",
+        "A user keeps hitting errors",
+        "Too many of one user's requests fail within an hour.",
+        "Open one of their failed requests. If only they fail, look at what they send.",
+        trends.user_errors,
+        mild=True,
+    ),
+    Rule(
+        "loops",
+        "Agents loop",
+        "Loop detection fires in too many runs within an hour.",
+        "See which tool is repeated. Its results may be failing or unclear, or the agent's "
+        "instructions may not say when to stop.",
+        trends.loops,
+        mild=True,
+        replayable=False,
+    ),
+    Rule(
+        "key_rejected",
+        "A key is rejected",
+        "A provider refuses a key, even if a backup covers for it.",
+        "Check that the key has not expired or been revoked, then replace it on the Providers "
+        "page or in the environment of each process.",
+        outages.keys_rejected,
+        urgent=True,
+    ),
+    Rule(
+        "quota_spent",
+        "A quota is spent",
+        "A provider says that the account's credit or quota is used up.",
+        "Add credit or raise the limit at the provider, then probe the model on the Health page.",
+        outages.quotas_spent,
+        urgent=True,
+    ),
+    Rule(
+        "budget_warning",
+        "A budget is at 80%",
+        "An allowance has a fifth or less left.",
+        "See on the Budgets page what is spending it, and raise it if that is as it should be.",
+        trends.budgets_low,
+        mild=True,
+        replayable=False,
+    ),
+    Rule(
+        "budget_spent",
+        "A budget is spent",
+        "Calls are refused, or sent to the budget's cheaper chain.",
+        "See on the Budgets page what spent it. Raise it there, or wait for it to reset.",
+        trends.budgets_spent,
+        replayable=False,
+    ),
+)
+RULES: dict[str, Rule] = {rule.name: rule for rule in _RULES}

@@ -1,0 +1,162 @@
+"""The rules that count: the error rate, one user's errors, loops, and budgets."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from atlas_core.budgets.standing import strained
+from atlas_core.monitoring.alerts.situation import Situation
+from atlas_core.monitoring.outcomes import REQUEST_TYPES, Tally, requests
+from atlas_core.store.alerts import Finding
+from atlas_core.store.log.filters import LogFilter
+from atlas_core.store.log.links import log_query
+from atlas_core.store.log.rollups import HOUR
+from atlas_core.store.log.rows import LogRow, newest
+from atlas_core.store.log.totals import Total
+from atlas_core.store.settings import SettingsHistory
+
+_RATE_SECONDS = 300
+_BUDGET_ROWS = 200
+# A run is warned a few times at most before it is stopped.
+_ROWS_PER_LOOP = 20
+_FAILED_REQUESTS = LogFilter(types=REQUEST_TYPES, failed=True)
+
+
+def error_rate(situation: Situation) -> Iterator[Finding]:
+    settings = situation.settings.alerts
+    span = LogFilter(since=situation.now - _RATE_SECONDS)
+    parts = _without_budgets(requests(situation.db, span, by=("kind", "chain")))
+    tally = Tally.of(parts)
+    # Traffic that thins out must not end an alert, only to start it again.
+    enough = tally.count >= settings.min_requests or ("error_rate", "") in situation.firing
+    if enough and tally.error_rate and tally.error_rate > settings.error_rate:
+        failed = [part for part in parts if part.failed]
+        yield Finding(
+            rule="error_rate",
+            subject="",
+            title=f"The error rate is above {settings.error_rate * 100:g}%",
+            detail=f"{tally.failed:,} of {tally.count:,} requests failed in five minutes "
+            f"({tally.error_rate:.1%}): {_kinds(tally)}.",
+            chain=_worst_chain(failed),
+            log=log_query(_FAILED_REQUESTS),
+            began=min(part.first_seen for part in failed),
+        )
+
+
+def user_errors(situation: Situation) -> Iterator[Finding]:
+    span = LogFilter(since=situation.now - HOUR, failed=True)
+    by_user = defaultdict(list)
+    for part in _without_budgets(requests(situation.db, span, by=("user", "kind", "chain"))):
+        if part.user:
+            by_user[part.user].append(part)
+    tallies = {user: Tally.of(parts) for user, parts in by_user.items()}
+    for user in sorted(tallies, key=lambda user: -tallies[user].failed):
+        tally = tallies[user]
+        if tally.failed > situation.settings.alerts.user_errors_per_hour:
+            yield Finding(
+                rule="user_errors",
+                subject=user,
+                title=f"User {user} keeps hitting errors",
+                detail=f"{tally.failed:,} of their requests failed in an hour: {_kinds(tally)}.",
+                chain=_worst_chain(by_user[user]),
+                log=log_query(_FAILED_REQUESTS.replace(user=user)),
+                began=min(part.first_seen for part in by_user[user]),
+            )
+
+
+def loops(situation: Situation) -> Iterator[Finding]:
+    """A run that is warned and then stopped is one loop."""
+    allowed = situation.settings.alerts.loops_per_hour
+    wanted = LogFilter(types=("loop",))
+    recent = wanted.replace(since=situation.now - HOUR, failed=True)
+    rows = newest(situation.db, recent, limit=_ROWS_PER_LOOP * (allowed + 1))
+    runs = {row.run_id: row.agent for row in rows}
+    if len(runs) > allowed:
+        agents = ", ".join(agent for agent, _ in Counter(runs.values()).most_common(3))
+        yield Finding(
+            rule="loops",
+            subject="",
+            title="Agents keep going round in loops",
+            detail=f"Loop detection fired in {len(runs):,} runs within an hour. Agents: {agents}.",
+            log=log_query(wanted),
+            began=rows[-1].time,
+        )
+
+
+def budgets_low(situation: Situation) -> Iterator[Finding]:
+    spent = {finding.subject: finding for finding in _budgets(situation, "spent")}
+    for finding in _budgets(situation, "warning"):
+        if finding.subject not in spent:
+            yield finding
+    # It has got worse, which is no reason to say that the warning is resolved.
+    for subject, finding in spent.items():
+        if ("budget_warning", subject) in situation.firing:
+            yield _budget("warning", subject, finding.detail, finding.began)
+
+
+def budgets_spent(situation: Situation) -> Iterator[Finding]:
+    return _budgets(situation, "spent")
+
+
+def _budgets(situation: Situation, state: str) -> Iterator[Finding]:
+    budgets, now = situation.settings.budgets, situation.now
+    for each in sorted(strained(situation.db, budgets, now), key=lambda each: -each.share):
+        if each.state == state:
+            subject = _allowance(each.cap.name, each.cap.holder)
+            yield _budget(state, subject, each.message, now - HOUR)
+    for row in _unmetered(situation, ("warning",) if state == "warning" else ("spent", "switched")):
+        name, holder = row.detail["budget"], row.detail["holder"]
+        if holder != row.run_id:
+            yield _budget(state, _allowance(name, holder), row.message, row.time)
+        elif state == "spent":
+            yield _budget(state, name, row.message, row.time)
+
+
+def _unmetered(situation: Situation, kinds: tuple[str, ...]) -> list[LogRow]:
+    """The last hour's events of budgets per run, and of those in other processes' own settings."""
+    since = situation.now - HOUR
+    wanted = LogFilter(since=since, types=("budget",), kinds=kinds)
+    rows = newest(situation.db, wanted, limit=_BUDGET_ROWS)
+    saved = [situation.settings]
+
+    def metered(row: LogRow) -> bool:
+        budgets = (settings.budgets.get(row.detail["budget"]) for settings in saved)
+        return any(budget and budget.period for budget in budgets)
+
+    if not all(map(metered, rows)):
+        # A budget that has just been removed is no other process's.
+        history = SettingsHistory(situation.db)
+        revisions = [history.in_force_at(since), *history.between(since, situation.now)]
+        saved += [revision.settings for revision in revisions if revision]
+    return [row for row in rows if not metered(row)]
+
+
+def _allowance(budget: str, holder: str) -> str:
+    return f"{budget} for {holder}" if holder else budget
+
+
+def _budget(state: str, subject: str, message: str, began: float) -> Finding:
+    return Finding(
+        rule=f"budget_{state}",
+        subject=subject,
+        title=f"Budget {subject} is {'spent' if state == 'spent' else 'at 80%'}",
+        detail=message,
+        log=log_query(LogFilter(types=("budget",))),
+        began=began,
+    )
+
+
+def _without_budgets(parts: Sequence[Total]) -> list[Total]:
+    """A budget that refuses a call is working, and has rules of its own."""
+    return [part for part in parts if part.kind != "budget"]
+
+
+def _kinds(tally: Tally) -> str:
+    commonest = tally.failures.most_common(3)
+    return ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in commonest)
+
+
+def _worst_chain(failed: Sequence[Total]) -> str:
+    chains = Counter[str]()
+    for part in failed:
+        chains[part.chain] += part.count
+    return chains.most_common(1)[0][0]

@@ -1,0 +1,128 @@
+"""Everything that the Health page shows. It reads rollups, so the log's size does not matter."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from atlas_core.monitoring.outcomes import REQUEST_TYPES, Tally, requests, whole_minute
+from atlas_core.monitoring.tiles import Tile, Tiles
+from atlas_core.monitoring.timeline import Opening, openings
+from atlas_core.providers.endpoint import Endpoint
+from atlas_core.settings import Settings
+from atlas_core.store.database import Database
+from atlas_core.store.log.filters import LogFilter
+from atlas_core.store.log.histogram import Histogram
+from atlas_core.store.log.rollups import DAY, HOUR, MINUTE
+from atlas_core.store.log.rows import LogRow, newest
+from atlas_core.store.log.totals import Total, latencies, totals
+from atlas_core.store.settings import Revision, SettingsHistory
+
+Shown = Literal["live", "sandbox"]
+
+_LATEST_FAILURES = 5
+_LATEST_ACTIONS = 20
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Health:
+    """Of real traffic or of the sandbox's, never both."""
+
+    traffic: Shown
+    since: float
+    now: float
+    #: The length of the charts' buckets.
+    step: int
+    #: Lone calls and agents' runs, as their users saw them.
+    requests: Tally
+    #: When the latest of them ended.
+    last_request: float | None
+    #: Calls that a retry or a fallback saved.
+    saved: int
+    #: Of the calls that were answered, with their retries and fallbacks.
+    latency: Histogram
+    first_token: Histogram
+    #: Attempts by chain, model and kind.
+    flows: list[Total]
+    #: Failed attempts by bucket and kind.
+    errors: list[Total]
+    providers: tuple[Tile, ...]
+    openings: list[Opening]
+    revisions: list[Revision]
+    #: Newest first.
+    actions: list[LogRow]
+    failures: list[LogRow]
+
+    @property
+    def attempts(self) -> Tally:
+        return Tally.of(self.flows)
+
+    @property
+    def spend(self) -> Decimal:
+        return sum((flow.cost for flow in self.flows), Decimal(0))
+
+    @property
+    def unpriced(self) -> int:
+        return sum(flow.unpriced for flow in self.flows)
+
+    @property
+    def models(self) -> list[Tile]:
+        return [model for provider in self.providers for model in provider.models]
+
+    @property
+    def span(self) -> LogFilter:
+        return LogFilter(since=self.since, traffic=(self.traffic,))
+
+
+def load_health(
+    db: Database,
+    settings: Settings,
+    endpoints: Mapping[str, Endpoint],
+    *,
+    now: float,
+    span: float,
+    traffic: Shown = "live",
+) -> Health:
+    """The last `span` seconds, from the start of a bucket. `endpoints` are this process's."""
+    grain = MINUTE if span <= 2 * HOUR else HOUR
+    step = grain if span <= 2 * DAY else 6 * HOUR
+    wanted = LogFilter(since=(now - span) // step * step, traffic=(traffic,))
+    calls, attempts = (wanted.replace(types=(name,)) for name in ("call", "attempt"))
+    ended = requests(db, wanted, by=("kind",))
+    flows = totals(db, attempts, by=("chain", "model", "kind"))
+    providers = Tiles(db, settings, endpoints, wanted, flows, now).providers()
+    models = [model for provider in providers for model in provider.models]
+    since = wanted.since or 0.0
+    return Health(
+        traffic=traffic,
+        since=since,
+        now=now,
+        step=step,
+        requests=Tally.of(ended),
+        last_request=max((each.last_seen for each in ended), default=None),
+        saved=sum(each.rescued for each in totals(db, calls)),
+        latency=latencies(db, calls).get((), Histogram()),
+        first_token=latencies(db, calls, measure="first_token").get((), Histogram()),
+        flows=flows,
+        errors=totals(db, attempts.replace(failed=True), by=("kind",), step=step),
+        providers=providers,
+        openings=openings(db, models, wanted, grain=grain, now=now),
+        revisions=SettingsHistory(db).between(since, now),
+        actions=newest(db, wanted.replace(types=("action",), failed=True), limit=_LATEST_ACTIONS),
+        failures=_failures(db, wanted),
+    )
+
+
+def usual_traffic(db: Database, settings: Settings, now: float) -> Shown:
+    """The sandbox's for a newcomer: no real provider is set up, and no process has used one."""
+    if not all(map(settings.is_scripted, settings.providers)):
+        return "live"
+    lately = LogFilter(since=whole_minute(now - DAY), types=("call",))
+    return "live" if totals(db, lately) else "sandbox"
+
+
+def _failures(db: Database, wanted: LogFilter) -> list[LogRow]:
+    # A failed run has its failed call's row too, so twice as many are read.
+    failed = wanted.replace(types=REQUEST_TYPES, failed=True)
+    rows = newest(db, failed, limit=2 * _LATEST_FAILURES)
+    return [row for row in rows if row.type == "run" or not row.agent][:_LATEST_FAILURES]

@@ -1,0 +1,143 @@
+"""Prometheus metrics: this process's own traffic, and the state that all processes share.
+
+A label holds a name from the settings or a word of Atlas's own, so a caller can add no series.
+"""
+
+from collections import Counter as Tally
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from atlas_core.errors import StorageError
+from atlas_core.events import Attempt, CallFinished, Event
+from atlas_core.monitoring.alerts.rules import RULES
+from atlas_core.monitoring.alerts.situation import Situation
+from atlas_core.monitoring.tiles import models_in_use, provider_of
+from atlas_core.resilience.state import BreakerKey, BreakerState
+from atlas_core.settings import Settings
+from atlas_core.store.alerts import Alerts
+from atlas_core.store.drains import Drains
+from atlas_core.store.log.writer import LogWriter
+
+_SECONDS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 40, 80, 160, 320)
+_OTHER = "other"
+
+
+class Metrics:
+    """A listener."""
+
+    def __init__(
+        self, settings: Callable[[], Settings], situation: Callable[[], Situation], log: LogWriter
+    ) -> None:
+        self._settings = settings
+        self._known: tuple[Settings | None, Mapping[str, tuple[str, str]]] = (None, {})
+        registry = self._registry = CollectorRegistry()
+        registry.register(_SharedState(situation, log))
+        model, chain = ("traffic", "provider", "model"), ("traffic", "chain")
+
+        def counter(name: str, meaning: str, *labels: str) -> Counter:
+            return Counter(f"atlas_{name}", meaning, labels, registry=registry)
+
+        def histogram(name: str, meaning: str, *labels: str) -> Histogram:
+            name = f"atlas_{name}_seconds"
+            return Histogram(name, meaning, labels, buckets=_SECONDS, registry=registry)
+
+        self._calls = counter("calls", "Calls, by what their caller saw.", *chain, "kind")
+        self._rescued = counter("calls_rescued", "Calls saved by a retry or a fallback.", *chain)
+        self._attempts = counter("attempts", "Requests to providers.", *model, "kind")
+        self._tokens = counter("tokens", "Tokens used.", *model, "direction")
+        self._cost = counter("cost_usd", "Spend on models with a known price.", *model)
+        self._unpriced = counter("attempts_unpriced", "Attempts at an unknown price.", *model)
+        self._events = counter("events", "The log's other events.", "traffic", "type", "kind")
+        self._call_time = histogram("call_duration", "Answered calls, with retries.", *chain)
+        self._attempt_time = histogram("attempt_duration", "Answered attempts.", *model)
+        self._first_token = histogram("first_token", "From an attempt to its first text.", *model)
+
+    def __call__(self, event: Event) -> None:
+        traffic = event.scope.traffic
+        if isinstance(event, Attempt):
+            self._count_attempt(event, (traffic, *self._labels_of(event.model)))
+        elif isinstance(event, CallFinished):
+            chain = event.scope.chain or ""
+            self._calls.labels(traffic, chain, event.kind).inc()
+            if event.kind == "ok":
+                self._call_time.labels(traffic, chain).observe(event.duration)
+            if event.rescued:
+                self._rescued.labels(traffic, chain).inc()
+        elif event.type:
+            self._events.labels(traffic, event.type, event.kind).inc()
+
+    def render(self) -> bytes:
+        """The text that Prometheus reads. It blocks on the database."""
+        return generate_latest(self._registry)
+
+    def _count_attempt(self, attempt: Attempt, labels: tuple[str, ...]) -> None:
+        self._attempts.labels(*labels, attempt.kind).inc()
+        if attempt.kind == "ok":
+            self._attempt_time.labels(*labels).observe(attempt.duration)
+        if attempt.first_token is not None:
+            self._first_token.labels(*labels).observe(attempt.first_token)
+        usage = attempt.usage
+        for direction, tokens in (("input", usage.input_tokens), ("output", usage.output_tokens)):
+            if tokens > 0:
+                self._tokens.labels(*labels, direction).inc(tokens)
+        if attempt.cost is None:
+            self._unpriced.labels(*labels).inc()
+        elif attempt.cost > 0:
+            self._cost.labels(*labels).inc(float(attempt.cost))
+
+    def _labels_of(self, name: str) -> tuple[str, str]:
+        settings = self._settings()
+        if self._known[0] is not settings:
+            self._known = settings, _listed(settings)
+        # An attempt's provider is always one of the settings.
+        return self._known[1].get(name) or (provider_of(name), _OTHER)
+
+
+class _SharedState(Collector):
+    def __init__(self, situation: Callable[[], Situation], log: LogWriter) -> None:
+        self._situation = situation
+        self._log = log
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        shared = []
+        with suppress(StorageError):
+            shared = list(self._from_database(self._situation()))
+        yield from shared
+        yield GaugeMetricFamily("atlas_database_up", "It can be read.", float(bool(shared)))
+        yield GaugeMetricFamily("atlas_log_rows_waiting", "Not yet written.", self._log.waiting)
+        yield GaugeMetricFamily(
+            "atlas_log_rows_dropped", "Lost since the start.", self._log.dropped
+        )
+
+    def _from_database(self, situation: Situation) -> Iterator[GaugeMetricFamily]:
+        labels = ("provider", "model")
+        opened = GaugeMetricFamily(
+            "atlas_breaker_open", "The model's breaker, or its provider's, is open.", labels=labels
+        )
+        drained = GaugeMetricFamily("atlas_drained", "The model is drained.", labels=labels)
+        drains = Drains(situation.db).active(situation.now)
+        for name, (provider, model) in _listed(situation.settings).items():
+            if endpoint := situation.endpoints.get(provider):
+                keys = (BreakerKey(each, endpoint.identity) for each in (name, provider))
+                states = (situation.breakers.get(key, BreakerState()) for key in keys)
+                is_open = any(state.opened_at is not None for state in states)
+                opened.add_metric((provider, model), is_open)
+                drained.add_metric((provider, model), name in drains or provider in drains)
+        firing = GaugeMetricFamily("atlas_alerts_firing", "Open alerts.", labels=("rule",))
+        alerts = Tally(alert.rule for alert in Alerts(situation.db).firing())
+        for rule in RULES:
+            firing.add_metric((rule,), alerts[rule])
+        yield from (opened, drained, firing)
+
+
+def _listed(settings: Settings) -> dict[str, tuple[str, str]]:
+    """The provider and the model of each "provider/model" that the settings name."""
+    priced = [f"{name}/{model}" for name, own in settings.providers.items() for model in own.models]
+    return {
+        name: (provider_of(name), name.partition("/")[2])
+        for name in (*models_in_use(settings), *priced)
+    }

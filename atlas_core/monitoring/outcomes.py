@@ -1,0 +1,70 @@
+"""What users saw, and whose fault a failed attempt is."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from atlas_core.store.database import Database
+from atlas_core.store.log.filters import LogFilter
+from atlas_core.store.log.rollups import MINUTE
+from atlas_core.store.log.totals import Total, totals
+
+Side = Literal["provider", "account", "request"]
+
+#: The types of the rows that end a request.
+REQUEST_TYPES = ("call", "run")
+_ACCOUNT_KINDS = ("rate_limit", "quota", "auth", "permission", "model_not_found")
+_REQUEST_KINDS = ("invalid_request", "context_overflow", "content_filter", "error")
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """Requests or attempts that ended. Those that their caller cancelled prove nothing."""
+
+    answered: int
+    #: By kind.
+    failures: Counter[str]
+
+    @classmethod
+    def of(cls, parts: Iterable[Total]) -> Self:
+        """From totals by kind."""
+        answered, failures = 0, Counter[str]()
+        for part in parts:
+            if part.failed:
+                failures[part.kind] += part.count
+            elif part.kind == "ok":
+                answered += part.count
+        return cls(answered, failures)
+
+    @property
+    def failed(self) -> int:
+        return self.failures.total()
+
+    @property
+    def count(self) -> int:
+        return self.answered + self.failed
+
+    @property
+    def error_rate(self) -> float | None:
+        return self.failed / self.count if self.count else None
+
+
+def side_of(kind: str) -> Side:
+    if kind in _REQUEST_KINDS:
+        return "request"
+    return "account" if kind in _ACCOUNT_KINDS else "provider"
+
+
+def requests(
+    db: Database, wanted: LogFilter, *, by: Sequence[str], step: int | None = None
+) -> list[Total]:
+    """Totals of lone calls and of agents' runs. A run may get over a call of its own that fails."""
+    lone_calls = wanted.replace(types=("call",), agents=("",))
+    runs = wanted.replace(types=("run",))
+    return [total for each in (lone_calls, runs) for total in totals(db, each, by=by, step=step)]
+
+
+def whole_minute(time: float) -> int:
+    """The start of its minute: from there on, rollups alone hold the answer."""
+    return int(time // MINUTE * MINUTE)

@@ -1,0 +1,219 @@
+"""How each provider and model stands now."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from atlas_core.monitoring.outcomes import Tally, side_of, whole_minute
+from atlas_core.providers.endpoint import Endpoint
+from atlas_core.resilience.state import BreakerState
+from atlas_core.settings import Settings
+from atlas_core.store.breakers import BreakerRows
+from atlas_core.store.database import Database
+from atlas_core.store.drains import Drain, Drains
+from atlas_core.store.log.filters import LogFilter
+from atlas_core.store.log.histogram import Histogram
+from atlas_core.store.log.totals import Total, latencies, totals
+
+State = Literal[
+    "healthy", "degraded", "failing", "open", "half_open", "resting", "drained", "no_key", "unknown"
+]
+
+#: A model is unknown once it has been idle this long. Before that, its last minutes decide.
+MEMORY_SECONDS = 900
+_JUDGED_SECONDS = 300
+# A breaker under a key that was replaced never closes, so another key's is news only so long.
+_OTHERS_BREAKER_SECONDS = 3600
+# Callers may name any model, so those that the settings leave out have a bound.
+_MOST_UNLISTED = 24
+_DOWN = ("failing", "open", "half_open")
+
+
+@dataclass(frozen=True, slots=True)
+class OpenBreaker:
+    #: The model's name, or its provider's.
+    name: str
+    state: BreakerState
+    #: When the next ordinary probe is due.
+    probe_at: float
+    #: It belongs to a process with another key or address for the provider.
+    elsewhere: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Tile:
+    #: "provider/model", or a provider's name.
+    name: str
+    state: State
+    #: Over the page's span.
+    attempts: Tally
+    latency: Histogram
+    #: Over the minutes that decide its state, without what the requests themselves got wrong.
+    recent: Tally
+    breaker: OpenBreaker | None
+    drain: Drain | None
+    rest_until: float = 0.0
+    #: The latest probe's or drill's outcome.
+    probe: Total | None = None
+    #: A provider's models.
+    models: tuple["Tile", ...] = ()
+
+
+class Tiles:
+    """Reads what the tiles of one kind of traffic rest on."""
+
+    def __init__(
+        self,
+        db: Database,
+        settings: Settings,
+        endpoints: Mapping[str, Endpoint],
+        span: LogFilter,
+        attempts: Sequence[Total],
+        now: float,
+    ) -> None:
+        """`attempts` are the span's totals by model and kind."""
+        self._settings, self._endpoints, self._now = settings, endpoints, now
+        self._scripted = span.traffic == ("sandbox",)
+        self._attempts = _by_model(attempts)
+        span = span.replace(types=("attempt",))
+        self._latencies = latencies(db, span, by=("model",))
+        lately = span.replace(since=whole_minute(now - MEMORY_SECONDS))
+        self._minutes = _by_model(totals(db, lately, by=("model", "kind"), step=60))
+        self._probes = _by_model(
+            # A drill's failures are acted, so only its answers say something about a model.
+            totals(db, lately.replace(traffic=("probe",)), by=("model", "kind"))
+            + totals(db, lately.replace(traffic=("drill",), kinds=("ok",)), by=("model", "kind"))
+        )
+        self._breakers: defaultdict[str, list[tuple[bool, BreakerState]]] = defaultdict(list)
+        for key, state in BreakerRows(db).load().items():
+            endpoint = endpoints.get(provider_of(key.name))
+            own = endpoint is not None and endpoint.identity == key.identity
+            self._breakers[key.name].append((own, state))
+        self._drains = Drains(db).active(now)
+
+    def providers(self) -> tuple[Tile, ...]:
+        """A tile for each provider, holding those of its models."""
+        listed = [name for name in self._settings.providers if self._belongs(name)]
+        families: dict[str, list[Tile]] = {name: [] for name in listed}
+        for name in self._names():
+            models = families.setdefault(provider_of(name), [])
+            if "/" in name:
+                models.append(self._model(name))
+        return tuple(self._provider(name, models) for name, models in families.items())
+
+    def _belongs(self, name: str) -> bool:
+        return self._settings.is_scripted(name) == self._scripted
+
+    def _names(self) -> list[str]:
+        listed = list(filter(self._belongs, models_in_use(self._settings)))
+        troubled = [
+            name
+            for name in (*self._drains, *self._breakers)
+            if self._belongs(name) and (name in self._drains or self._open_breaker(name, 0.0))
+        ]
+        busiest = sorted(self._attempts, key=lambda name: -Tally.of(self._attempts[name]).count)
+        unlisted = dict.fromkeys([*self._drains.keys() & troubled, *busiest, *troubled])
+        return [*listed, *[name for name in unlisted if name not in listed][:_MOST_UNLISTED]]
+
+    def _model(self, name: str) -> Tile:
+        provider = provider_of(name)
+        minutes = [each for each in self._minutes.get(name, ()) if _says_something(each)]
+        probes = [each for each in self._probes.get(name, ()) if _says_something(each)]
+        latest = max((each.last_seen for each in minutes + probes), default=0.0)
+        recent = Tally.of(each for each in minutes if each.last_seen > latest - _JUDGED_SECONDS)
+        answered = max((e.last_seen for e in minutes + probes if not e.failed), default=0.0)
+        probe = max(probes, key=lambda each: each.last_seen, default=None)
+        breaker = self._open_breaker(name, answered) or self._open_breaker(provider, answered)
+        drain = self._drains.get(name) or self._drains.get(provider)
+        rest_until = max((state.rest_until for _, state in self._breakers.get(name, ())), default=0)
+
+        state: State
+        if drain:
+            state = "drained"
+        elif breaker:
+            state = "half_open" if breaker.state.status(self._now) == "half_open" else "open"
+        elif rest_until > self._now:
+            state = "resting"
+        elif not latest:
+            state = "no_key" if self._lacks_key(provider) else "unknown"
+        elif answered < latest and not recent.answered:
+            state = "failing"
+        elif answered < latest and probe and probe.last_seen == latest:
+            state = "degraded"
+        else:
+            too_many = (recent.error_rate or 0) > self._settings.alerts.error_rate
+            state = "degraded" if too_many else "healthy"
+        attempts = Tally.of(self._attempts.get(name, ()))
+        latency = self._latencies.get((name,), Histogram())
+        return Tile(name, state, attempts, latency, recent, breaker, drain, rest_until, probe)
+
+    def _provider(self, name: str, models: Sequence[Tile]) -> Tile:
+        theirs = [model for model in self._minutes if provider_of(model) == name]
+        answers = (each for model in theirs for each in self._minutes[model] if not each.failed)
+        breaker = self._open_breaker(name, max((each.last_seen for each in answers), default=0.0))
+        drain = self._drains.get(name)
+        known = {model.state for model in models} - {"unknown", "no_key"}
+
+        state: State
+        if drain:
+            state = "drained"
+        elif breaker and not known & {"healthy", "degraded"}:
+            state = "half_open" if breaker.state.status(self._now) == "half_open" else "open"
+        elif not known:
+            state = "no_key" if self._lacks_key(name) else "unknown"
+        elif known <= set(_DOWN):
+            state = "failing"
+        else:
+            state = known.pop() if len(known) == 1 else "degraded"
+        attempts = Tally.of(
+            part
+            for model, parts in self._attempts.items()
+            if provider_of(model) == name
+            for part in parts
+        )
+        latency = sum(
+            (each for (model,), each in self._latencies.items() if provider_of(model) == name),
+            Histogram(),
+        )
+        recent = Tally(0, Counter())
+        return Tile(name, state, attempts, latency, recent, breaker, drain, models=tuple(models))
+
+    def _open_breaker(self, name: str, answered: float) -> OpenBreaker | None:
+        """This process's if it is open; else another's, unless an answer has come since."""
+        reset_timeout = self._settings.breaker_for(provider_of(name)).reset_timeout
+        news = max(answered, self._now - _OTHERS_BREAKER_SECONDS)
+        found = [
+            OpenBreaker(name, state, state.probe_at(reset_timeout), elsewhere=not own)
+            for own, state in self._breakers.get(name, ())
+            if state.opened_at is not None and (own or state.opened_at > news)
+        ]
+        return min(found, key=lambda each: (each.elsewhere, -each.probe_at), default=None)
+
+    def _lacks_key(self, provider: str) -> bool:
+        endpoint = self._endpoints.get(provider)
+        return endpoint is not None and endpoint.needs_key and not endpoint.key
+
+
+def provider_of(name: str) -> str:
+    return name.partition("/")[0]
+
+
+def models_in_use(settings: Settings) -> list[str]:
+    """Every "provider/model" that a chain, an agent or a budget names, in that order."""
+    targets = [model for chain in settings.chains.values() for model in chain.models]
+    for agent in settings.agents.values():
+        targets += [agent.chain, agent.judge.chain if agent.judge else ""]
+    targets += [budget.when_spent or "" for budget in settings.budgets.values()]
+    return [target for target in dict.fromkeys(targets) if "/" in target]
+
+
+def _by_model(parts: Iterable[Total]) -> dict[str, list[Total]]:
+    grouped = defaultdict(list)
+    for part in parts:
+        grouped[part.model].append(part)
+    return dict(grouped)
+
+
+def _says_something(part: Total) -> bool:
+    return part.kind == "ok" or (part.failed and side_of(part.kind) != "request")

@@ -1,0 +1,136 @@
+"""What watches over Atlas for as long as a server runs: alerts, scheduled probes and metrics."""
+
+import asyncio
+import os
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from starlette.responses import PlainTextResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from atlas_core.engine import Engine, operations
+from atlas_core.engine.upkeep import Upkeep
+from atlas_core.errors import StorageError
+from atlas_core.library.portal import Job, Portal
+from atlas_core.monitoring.alerts.courier import Courier
+from atlas_core.monitoring.alerts.destinations import destinations
+from atlas_core.monitoring.alerts.evaluator import Evaluator
+from atlas_core.monitoring.alerts.notices import dashboard_address
+from atlas_core.monitoring.alerts.rules import RULES
+from atlas_core.monitoring.alerts.situation import Situation
+from atlas_core.monitoring.metrics import Metrics
+from atlas_core.monitoring.probes import idle_backups
+from atlas_core.replies import Result
+from atlas_core.store.alerts import Alerts
+from atlas_core.store.leases import Lease
+from atlas_core.store.log.rollups import DAY, HOUR
+
+_ROUND_SECONDS = 1.0
+# With a round to notice it, another server takes over within five seconds of a kill.
+_LEASE_SECONDS = 4.0
+_TREND_SECONDS = 3.0
+# The rules that read rows rest this many times as long as they took, however heavy the traffic.
+_TREND_REST = 20
+_CLOSING_SECONDS = 3.0
+
+
+class Monitor:
+    """Of all the servers on a database, the one with the lease evaluates and probes."""
+
+    def __init__(self, engine: Engine, portal: Portal) -> None:
+        self._engine = engine
+        self._portal = portal
+        self._lease = Lease(engine.db, "monitor", seconds=_LEASE_SECONDS)
+        self._leads = False
+        self._urgent = Evaluator(engine.db, (rule for rule in RULES.values() if rule.urgent))
+        self._trends = Evaluator(engine.db, (rule for rule in RULES.values() if not rule.urgent))
+        self._courier = Courier(engine.db, engine.clock.now)
+        self._probes: dict[str, Job[Result]] = {}
+        self._trends_due = self._pruning_due = 0.0
+        self._metrics = Metrics(lambda: engine.settings, self._situation, engine.log)
+        self._unsubscribe = engine.events.subscribe(self._metrics)
+        # Apart, so that no slow query holds up the news of an outage.
+        self._threads = (
+            Upkeep("alerts", [self._lead, self._deliver], _ROUND_SECONDS),
+            Upkeep("trends", [self._count, self._probe, self._prune], _ROUND_SECONDS),
+        )
+
+    async def serve_metrics(self, scope: Scope, receive: Receive, send: Send) -> None:
+        response: Response
+        if scope["path"].rstrip("/") != "/metrics":
+            response = PlainTextResponse("Not found. The metrics are at /metrics.", 404)
+        elif scope["method"] not in ("GET", "HEAD"):
+            response = PlainTextResponse("Use GET.", 405, {"allow": "GET, HEAD"})
+        else:
+            text = await asyncio.to_thread(self._metrics.render)
+            response = Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        await response(scope, receive, send)
+
+    def close(self) -> None:
+        for thread in self._threads:
+            thread.stop()
+        for probe in self._probes.values():
+            probe.stop()
+        self._courier.wait(_CLOSING_SECONDS)
+        self._unsubscribe()
+        if self._leads:
+            with suppress(StorageError):
+                self._lease.release()
+
+    def _situation(self) -> Situation:
+        engine = self._engine
+        endpoints = operations.endpoints(engine)
+        return Situation(engine.db, engine.settings, endpoints, engine.clock.now())
+
+    def _lead(self) -> None:
+        try:
+            self._leads = self._lease.acquire(self._engine.clock.now())
+        except StorageError:
+            self._leads = False
+            raise
+        if self._leads:
+            self._urgent.evaluate(self._situation(), self._engine.secrets())
+
+    def _deliver(self) -> None:
+        settings = self._engine.settings.alerts
+        found = destinations(settings.notify_env, os.environ)
+        self._courier.dispatch(found, dashboard_address(settings))
+
+    def _count(self) -> None:
+        began = time.monotonic()
+        if self._leads and began >= self._trends_due:
+            self._trends.evaluate(self._situation(), self._engine.secrets())
+            self._trends_due = began + max(_TREND_SECONDS, _TREND_REST * (time.monotonic() - began))
+
+    def _probe(self) -> None:
+        if not self._leads:
+            return
+        engine = self._engine
+        if ended := [model for model, probe in self._probes.items() if probe.outcome.done()]:
+            # Only the log says that a backup is no longer idle, and each probe is paid for.
+            if not engine.log.flush():
+                return
+            for model in ended:
+                del self._probes[model]
+        for model in idle_backups(engine.db, engine.settings, engine.clock.now()):
+            if model not in self._probes:
+                probe = operations.probe(engine, model, author=None)
+                self._probes[model] = self._portal.submit(probe)
+
+    def _prune(self) -> None:
+        engine, now = self._engine, self._engine.clock.now()
+        if self._leads and now >= self._pruning_due:
+            self._pruning_due = now + HOUR
+            Alerts(engine.db).prune(before=now - engine.settings.retention.aggregate_days * DAY)
+
+
+@asynccontextmanager
+async def monitoring(engine: Engine, portal: Portal) -> AsyncIterator[ASGIApp]:
+    """Gives the app for /metrics, which checks no key itself."""
+    monitor = Monitor(engine, portal)
+    try:
+        yield monitor.serve_metrics
+    finally:
+        await asyncio.to_thread(monitor.close)

@@ -1,0 +1,79 @@
+"""Where notices go, with a way to try each destination."""
+
+import os
+
+import streamlit as st
+
+from atlas_core.access import Role
+from atlas_core.events import new_id
+from atlas_core.monitoring.alerts.destinations import NOT_UNDERSTOOD, Destination, destinations
+from atlas_core.monitoring.alerts.notices import dashboard_address, trial_notice
+from atlas_core.settings import AlertSettings
+from atlas_core.ui import fields, notices, save, session
+from atlas_core.ui.text import literal
+
+_EXAMPLES = {
+    "Slack": "slack://TOKEN_A/TOKEN_B/TOKEN_C",
+    "PagerDuty": "pagerduty://INTEGRATION_KEY@API_KEY",
+    "E-mail": "mailtos://USER:PASSWORD@example.com?to=ops@example.com",
+    "A webhook": "jsons://example.com/hook",
+}
+
+
+def draw() -> None:
+    viewer = session.authorize(Role.OPERATOR)
+    settings = session.engine().settings.alerts
+    found = destinations(settings.notify_env, os.environ)
+    with notices.card("Destinations", "Addresses are secrets, so only their variables are shown."):
+        for destination in found:
+            _destination(destination, settings)
+        if not found:
+            _explain(settings)
+    if viewer.can(Role.ADMIN):
+        _edit()
+
+
+def _destination(destination: Destination, settings: AlertSettings) -> None:
+    service = destination.service
+    row = st.container(horizontal=True, vertical_alignment="center")
+    name = f"**{literal(service or 'Unknown service')}** :gray[from {literal(destination.name)}]"
+    row.markdown(name, width="stretch")
+    if service is None:
+        st.error(literal(NOT_UNDERSTOOD), icon=":material/error:")
+    elif row.button("Send a test", key=f"test {destination.name}", icon=":material/send:"):
+        author = session.authorize(Role.OPERATOR).name
+        with st.spinner("Sending…"):
+            error = destination.send(trial_notice(new_id(), author, dashboard_address(settings)))
+        if error:
+            st.error(literal(f"The test was not delivered. {error}"), icon=":material/error:")
+        else:
+            st.success("The test was delivered.", icon=":material/check_circle:")
+
+
+def _explain(settings: AlertSettings) -> None:
+    variable = next(iter(settings.notify_env), "a variable named below")
+    st.markdown(
+        f"None yet. Put one or more Apprise addresses in **{literal(variable)}**, with commas "
+        "between them, and start the server again."
+    )
+    st.markdown("\n".join(f"- {service}: `{address}`" for service, address in _EXAMPLES.items()))
+
+
+def _edit() -> None:
+    draft = save.Draft("alert delivery")
+    saved = draft.saved.alerts
+    with notices.card("Settings"):
+        left, right = st.columns(2)
+        names = left.text_input(
+            "Variables that hold addresses",
+            ", ".join(saved.notify_env),
+            key=draft.key("notify_env"),
+            help="Their names, with commas between them.",
+        )
+        if (variables := names.replace(",", " ").split()) != saved.notify_env:
+            draft.set(("alerts", "notify_env"), variables)
+        with right:
+            label = "The dashboard's address"
+            fields.field(draft, ("alerts",), AlertSettings, "dashboard_url", label=label)
+            st.caption(f"Links in notices lead to {literal(dashboard_address(saved))}.")
+    draft.review(note="Alert delivery")

@@ -1,0 +1,133 @@
+"""Drain, close, probe and drill: the menus that offer them, and the dialogs that carry them out."""
+
+from collections.abc import Callable, Coroutine
+from functools import partial
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from atlas_core.access import Role
+from atlas_core.engine import operations
+from atlas_core.errors import AtlasError
+from atlas_core.monitoring.tiles import Tile, provider_of
+from atlas_core.replies import Result
+from atlas_core.ui import format, notices, session, theme
+from atlas_core.ui.text import literal
+
+_ASKED = "health.asked"
+_EXPIRIES = {"15 minutes": 900, "1 hour": 3600, "4 hours": 14400, "1 day": 86400, "1 week": 604800}
+_DRAIN = ":material/block: Drain…"
+_LIFT = ":material/play_circle: Lift the drain"
+_CLOSE = ":material/restart_alt: Close the breaker"
+_PROBE = ":material/network_ping: Probe now"
+
+
+def menu(row: DeltaGenerator, tile: Tile) -> None:
+    offered: dict[str, Callable[[], None]] = {}
+    if tile.drain and tile.drain.name == tile.name:
+        offered[_LIFT] = partial(_lift, tile.name)
+    else:
+        offered[_DRAIN] = partial(_drain, tile.name)
+    if any(each.breaker for each in (tile, *tile.models)):
+        offered[_CLOSE] = partial(_close, tile.name)
+    # Only a process that has the provider in its settings can send anything there.
+    if "/" in tile.name and provider_of(tile.name) in session.engine().settings.all_providers:
+        offered[_PROBE] = partial(_probe, tile.name)
+    chosen = row.menu_button("Actions", list(offered), key=f"actions {tile.name}", size="small")
+    if chosen in offered:
+        ask(offered[chosen])
+
+
+def ask(action: Callable[[], None]) -> None:
+    """Have the next full run of the page carry out `action`, or open its dialog."""
+    st.session_state[_ASKED] = action
+    st.rerun()
+
+
+def open_dialog() -> None:
+    if action := st.session_state.pop(_ASKED, None):
+        action()
+
+
+@st.dialog("Drain", icon=":material/block:")
+def _drain(name: str) -> None:
+    viewer, engine = session.authorize(Role.OPERATOR), session.engine()
+    st.markdown(f"No process sends anything to **{literal(name)}** until the drain ends.")
+    if stranded := _stranded_chains(name):
+        warning = f"It leaves no model for {', '.join(stranded)}, so those calls will fail."
+        st.warning(literal(warning), icon=":material/warning:")
+    with st.form("health.drain", border=False):
+        reason = st.text_input("Reason", max_chars=operations.LONGEST_REASON)
+        expiry = st.selectbox("Ends after", list(_EXPIRIES), index=1)
+        if st.form_submit_button("Drain", type="primary"):
+            with notices.reported():
+                seconds = _EXPIRIES[expiry]
+                operations.drain(engine, name, reason=reason, seconds=seconds, author=viewer.name)
+                notices.confirm(f"{name} is drained for {expiry}.")
+                st.rerun()
+
+
+def _stranded_chains(name: str) -> list[str]:
+    engine = session.engine()
+    drained = {name, *engine.drains.active(engine.clock.now())}
+    return [
+        f"chain {chain}"
+        for chain, settings in engine.settings.chains.items()
+        if any(name in (model, provider_of(model)) for model in settings.models)
+        and all(drained & {model, provider_of(model)} for model in settings.models)
+    ]
+
+
+def _lift(name: str) -> None:
+    operations.undrain(session.engine(), name, author=session.authorize(Role.OPERATOR).name)
+    notices.confirm(f"{name} is no longer drained.")
+    st.rerun()
+
+
+def _close(name: str) -> None:
+    operations.close_breaker(session.engine(), name, author=session.authorize(Role.OPERATOR).name)
+    notices.confirm(f"The breaker of {name} is closed.")
+    st.rerun()
+
+
+@st.dialog("Probe", icon=":material/network_ping:")
+def _probe(model: str) -> None:
+    author = session.authorize(Role.OPERATOR).name
+    _send(operations.probe(session.engine(), model, author=author), acted=0)
+
+
+@st.dialog("Drill", icon=":material/fire_truck:")
+def drill(chain: str, models: list[str]) -> None:
+    author = session.authorize(Role.OPERATOR).name
+    st.markdown(
+        f"Atlas sends one small request through chain **{literal(chain)}**, and acts out a failure "
+        "of its first models. The backup is really asked. No breaker or alert hears of it."
+    )
+    backup = st.selectbox("Backup to prove", models[1:])
+    if st.button("Run the drill", type="primary"):
+        failing = models.index(backup)
+        _send(operations.drill(session.engine(), chain, failing=failing, author=author), failing)
+
+
+def _send(request: Coroutine[Any, Any, Result], acted: int) -> None:
+    """Show how a probe or a drill went. The first `acted` models were made to fail."""
+    outcome: Result | AtlasError
+    with st.spinner("Waiting for the answer…"):
+        try:
+            outcome = session.call(request)
+        except AtlasError as failure:
+            outcome = failure
+        session.engine().log.flush()
+    if isinstance(outcome, AtlasError):
+        notices.error(outcome)
+    else:
+        took, cost = format.duration(outcome.duration), format.money(outcome.cost)
+        answer = f"{outcome.model} answered in {took}. Cost: {cost}."
+        st.success(literal(answer), icon=":material/check_circle:")
+    if acted:
+        for attempt in outcome.attempts:
+            st.markdown(f"{theme.badge(theme.kind(attempt.kind))} {literal(attempt.model)}")
+    if outcome.request_id:
+        query = {"request": outcome.request_id}
+        st.page_link("pages/log.py", label="Its timeline", query_params=query)

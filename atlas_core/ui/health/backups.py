@@ -1,0 +1,72 @@
+"""Will the backup hold?"""
+
+from functools import partial
+
+import streamlit as st
+
+from atlas_core.access import Role
+from atlas_core.monitoring.health import Health
+from atlas_core.monitoring.tiles import Tile
+from atlas_core.settings import ProbeSettings
+from atlas_core.ui import charts, fields, format, save, session
+from atlas_core.ui.health import actions, figures, tiles
+from atlas_core.ui.text import literal
+
+
+def draw(health: Health) -> None:
+    chains, flow = st.columns([2, 3])
+    with chains.card("Chains"):
+        _chains(health)
+    with flow.card("Where the traffic went", caption="Attempts, from chain to model to outcome"):
+        if health.flows:
+            alt = "Attempts from each chain to its models, and how they ended"
+            charts.show(figures.flow(health), key="health.flow", alt=alt)
+        else:
+            st.caption("Nothing was sent in this span. Ask something in the chat.")
+
+
+def _chains(health: Health) -> None:
+    settings = session.engine().settings
+    known = {tile.name: tile for tile in health.models}
+    shown = {
+        name: chain.models for name, chain in settings.chains.items() if known.keys() & chain.models
+    }
+    for name, models in shown.items():
+        with st.container(gap="xxsmall"):
+            row = st.container(horizontal=True, vertical_alignment="center", wrap=False)
+            row.markdown(f"**{literal(name)}**", width="stretch")
+            if len(models) > 1 and row.button("Drill", key=f"drill {name}", size="small"):
+                actions.ask(partial(actions.drill, name, list(models)))
+            st.markdown("  \n".join(_line(model, known.get(model)) for model in models))
+            if len(models) == 1:
+                st.caption("It has no backup. Add one on the Chains page.")
+    if not shown:
+        st.caption("No chain of the saved settings has such a model.")
+    if health.traffic == "live":
+        _schedule(settings.probes.interval)
+
+
+def _line(model: str, tile: Tile | None) -> str:
+    return f"{tiles.badge(tile) if tile else ''} :small[{literal(model, 60)}]"
+
+
+def _schedule(interval: float) -> None:
+    row = st.container(horizontal=True, vertical_alignment="center", wrap=False)
+    if interval:
+        row.caption(f"A backup is probed when idle for {literal(format.duration(interval))}.")
+    else:
+        row.caption("Idle backups are not probed.")
+    if session.viewer().can(Role.ADMIN) and row.button("Change", type="tertiary", size="small"):
+        actions.ask(_edit_schedule)
+
+
+@st.dialog("Scheduled probes", icon=":material/schedule:")
+def _edit_schedule() -> None:
+    session.authorize(Role.ADMIN)
+    st.markdown(
+        "One server sends a small request to each backup that has been idle this long, so that "
+        "its tile is never unknown. Each probe is paid for. 0 turns them off."
+    )
+    draft = save.Draft("probes")
+    fields.field(draft, ("probes",), ProbeSettings, "interval")
+    draft.review(note="Scheduled probes")

@@ -1,0 +1,134 @@
+"""Are users hurt, and is it them or us?"""
+
+from collections import Counter
+from datetime import tzinfo
+
+import streamlit as st
+
+from atlas_core.errors import StorageError
+from atlas_core.monitoring.health import Health
+from atlas_core.monitoring.outcomes import Side, Tally, side_of
+from atlas_core.store.alerts import Alerts
+from atlas_core.store.log.histogram import Histogram
+from atlas_core.store.log.links import log_query
+from atlas_core.ui import charts, format, session, theme
+from atlas_core.ui.health import figures
+from atlas_core.ui.text import literal
+
+_SIDES: dict[Side, tuple[str, str]] = {
+    "provider": ("Them", "The provider is down, slow or out of reach"),
+    "account": ("Our account", "A key, a quota, a rate limit or a model's name needs attention"),
+    "request": ("Our requests", "Providers refuse what is being sent"),
+}
+_NAMED = 3
+
+
+def banner(health: Health) -> None:
+    """The alerts that are firing."""
+    try:
+        firing = Alerts(session.engine().db).firing() if health.traffic == "live" else []
+    except StorageError:
+        return  # The page has said so already.
+    if firing:
+        titles = " · ".join(literal(alert.title) for alert in firing[:_NAMED])
+        row = st.container(horizontal=True, vertical_alignment="center")
+        count = format.plural(len(firing), "alert")
+        row.error(f"**{count} firing.** {titles}", icon=":material/notifications_active:")
+        row.page_link("pages/alerts.py", label="Open alerts", icon=":material/arrow_forward:")
+
+
+def users_verdict(health: Health) -> str:
+    requests = health.requests
+    if not requests.count:
+        return "Unknown: no request ended in this span."
+    total = format.plural(requests.count, "request")
+    if requests.failed:
+        kind = theme.kind(requests.failures.most_common(1)[0][0]).label
+        return f"Yes: {requests.failed:,} of {total} failed. Most often: {kind}."
+    if health.saved:
+        return f"No: none of {total} failed, thanks to retries and fallbacks."
+    return f"No: none of {total} failed."
+
+
+def figures_of_users(health: Health) -> None:
+    with st.grid(6, min_column_width=150):
+        _share(
+            "Requests failed",
+            health.requests,
+            "What users saw: calls and agents' runs that ended in an error, after every retry.",
+        )
+        _share(
+            "Attempts failed",
+            health.attempts,
+            "Single requests to providers. Users see none that a retry or a fallback made good.",
+        )
+        _metric("Saved", format.count(health.saved), "by retry or fallback")
+        _percentiles("Latency", health.latency, "Of answered calls, with their retries.")
+        _percentiles("First token", health.first_token, "Of streamed calls, with their retries.")
+        if health.unpriced:
+            spend = format.money(health.spend or None)
+            _metric("Spend", spend, f"{format.plural(health.unpriced, 'attempt')} unpriced")
+        else:
+            _metric("Spend", format.money(health.spend), "in this span")
+
+
+def blame_verdict(health: Health) -> str:
+    attempts = health.attempts
+    if not attempts.failed:
+        return "Neither: no attempt failed." if attempts.count else "Unknown: nothing was sent."
+    side, kinds = max(_by_side(attempts).items(), key=lambda item: item[1].total())
+    models = Counter[str]()
+    for flow in health.flows:
+        if flow.kind in kinds:
+            models[flow.model] += flow.count
+    name, meaning = _SIDES[side]
+    lead = name if kinds.total() == attempts.failed else f"Mostly {name.lower()}"
+    return f"{lead}. {meaning}, most of all at {models.most_common(1)[0][0]}."
+
+
+def blame(health: Health, zone: tzinfo) -> None:
+    with st.container():
+        if not health.errors:
+            return
+        over_time, sides = st.columns([2, 1])
+        with over_time.card("Failed attempts"):
+            chart = figures.errors(health, zone)
+            charts.show(chart, key="health.errors", alt="Failed attempts over time, by kind")
+        with sides.card("Whose fault") as card:
+            failed = health.span.replace(types=("attempt",), failed=True)
+            card.header_extras.page_link(
+                "pages/log.py", label="Log", query_params=log_query(failed)
+            )
+            for side, kinds in _by_side(health.attempts).items():
+                badges = " ".join(theme.badge(theme.kind(kind)) for kind, _ in kinds.most_common())
+                st.markdown(f"**{_SIDES[side][0]}** · {kinds.total():,}  \n{badges}")
+
+
+def _by_side(attempts: Tally) -> dict[Side, Counter[str]]:
+    sides = {side: Counter[str]() for side in _SIDES}
+    for kind, count in attempts.failures.items():
+        sides[side_of(kind)][kind] = count
+    return sides
+
+
+def _share(label: str, tally: Tally, explanation: str) -> None:
+    of = f"{format.count(tally.failed)} of {format.count(tally.count)}"
+    _metric(
+        label, format.percent(tally.error_rate), of if tally.count else "no traffic", explanation
+    )
+
+
+def _percentiles(label: str, histogram: Histogram, explanation: str) -> None:
+    p50, p95 = (format.duration(histogram.percentile(share)) for share in (0.5, 0.95))
+    _metric(f"{label} p50", p50, f"p95 {p95}", explanation)
+
+
+def _metric(label: str, value: str, note: str, explanation: str | None = None) -> None:
+    st.metric(
+        label,
+        literal(value),
+        delta_description=literal(note),
+        help=explanation,
+        border=True,
+        height="stretch",
+    )
