@@ -13,6 +13,7 @@ from atlas_core.errors import StorageError
 from atlas_core.store.location import Location
 
 SHORTEST_SECRET_KEY = 32
+_FILE = "secret.key"
 
 
 class WrongSecretKeyError(StorageError):
@@ -33,7 +34,7 @@ class Cipher:
 
     @classmethod
     def of(cls, location: Location) -> Self:
-        return cls(location.secret_key or _key_in(location.home / "secret.key"))
+        return cls(location.secret_key or _key_in(location.home / _FILE))
 
     def seal(self, text: str) -> str:
         from cryptography.fernet import Fernet
@@ -47,6 +48,10 @@ class Cipher:
             return Fernet(self._key).decrypt(sealed).decode(errors="surrogatepass")
         except InvalidToken:
             raise WrongSecretKeyError from None
+
+
+def has_secret_key(location: Location) -> bool:
+    return location.secret_key is not None or (location.home / _FILE).exists()
 
 
 def check_secret_key(secret_key: str | None, *, required: bool) -> None:

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, exc
 from atlas_core.errors import StorageError
 from atlas_core.redaction import redact
 from atlas_core.store import migrations
-from atlas_core.store.cipher import Cipher, WrongSecretKeyError, check_secret_key
+from atlas_core.store.cipher import Cipher, WrongSecretKeyError, check_secret_key, has_secret_key
 from atlas_core.store.engines import LOCK_SECONDS, address_of, open_engine
 from atlas_core.store.location import Location
 from atlas_core.store.marks import read_mark, set_mark
@@ -112,6 +112,9 @@ class Database:
     def _verify_key(self) -> None:
         with self.read() as connection:
             if read_mark(connection, SECRET_KEY_MARK):
+                # A new file would stand in the way of the one that has to be restored.
+                if not has_secret_key(self.location):
+                    raise WrongSecretKeyError
                 self.claim_key(connection)
                 return
         # Replicas must agree from the start. A SQLite file is tied by its first stored key.

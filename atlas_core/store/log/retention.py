@@ -18,7 +18,7 @@ from atlas_core.store.tables.log import BATCHES, EVENTS
 
 _BATCH_ROWS = 1000
 #: For older spans, charts finer than an hour are counted from the rows.
-_MINUTE_DAYS = 2
+MINUTE_DAYS = 2
 #: A writer that has been silent this long has no batch left to repeat.
 _WRITER_DAYS = 30
 _INTERVAL = 600.0
@@ -69,7 +69,7 @@ class Pruner:
         """Before anything goes, so that no query counts on a bucket that is half removed."""
         marks = {
             ROWS_KEPT_SINCE: _before(now, retention.detail_days),
-            MINUTES_KEPT_SINCE: _before(now, min(_MINUTE_DAYS, retention.detail_days)),
+            MINUTES_KEPT_SINCE: _before(now, min(MINUTE_DAYS, retention.detail_days)),
         }
         with self._db.write() as connection:
             for name, since in marks.items():
@@ -92,7 +92,7 @@ def _stale(retention: RetentionSettings, now: float) -> Iterator[tuple[Table, Co
     lasting = max(retention.aggregate_days, retention.detail_days)
     for rollup in (rollups.COUNTS, rollups.USER_COUNTS, rollups.LATENCIES):
         for grain in rollup.grains:
-            days = min(_MINUTE_DAYS, retention.detail_days) if grain == MINUTE else lasting
+            days = min(MINUTE_DAYS, retention.detail_days) if grain == MINUTE else lasting
             columns = rollup.table.c
             yield (
                 rollup.table,

@@ -109,6 +109,12 @@ def request_rows(db: Database, run_id: str) -> list[LogRow]:
     return newest(db, LogFilter(run_id=run_id, traffic=()), limit=REQUEST_ROWS)[::-1]
 
 
+def row_with_id(db: Database, row_id: int) -> LogRow | None:
+    with db.read() as connection:
+        row = connection.execute(select(EVENTS).where(EVENTS.c.id == row_id)).first()
+    return None if row is None else _row(row)
+
+
 def _walk(
     db: Database, wanted: LogFilter, size: int, at: Position | None, *, backwards: bool
 ) -> Iterator[tuple[list[LogRow], Position]]:

@@ -1,23 +1,23 @@
 """Takes events off the request path, and writes them in batches from a thread of its own."""
 
 import atexit
+import itertools
 import logging
 import secrets
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, text
 
 from atlas_core.errors import StorageError
 from atlas_core.events import Event
 from atlas_core.store.database import Database, RowRefusedError
 from atlas_core.store.log.batches import Batch
 from atlas_core.store.log.encoding import Values, encode
-from atlas_core.store.statements import insert_into
 from atlas_core.store.tables.log import BATCHES
 
 logger = logging.getLogger("atlas")
@@ -26,7 +26,11 @@ logger = logging.getLogger("atlas")
 CAPACITY = 200_000
 _INTERVAL = 0.4
 _BATCH_ROWS = 4096
-_PATIENCE = 15.0
+_CLAIM = text(
+    f"INSERT INTO {BATCHES.name} AS kept (writer, number, time) VALUES (:writer, :number, :time) "
+    "ON CONFLICT (writer) DO UPDATE SET number = excluded.number, time = excluded.time "
+    "WHERE kept.number < excluded.number"
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -50,30 +54,23 @@ class LogWriter:
         self._db = db
         self._capacity = capacity
         self._queue: deque[Event] = deque()
-        # Batches that are not yet known to be committed, with their numbers.
-        self._unwritten: deque[tuple[int, Sequence[Values]]] = deque()
+        # Numbered batches that are not yet known to be committed, and the rows in them.
+        self._batches: deque[tuple[int, Sequence[Values]]] = deque()
+        self._batched = 0
+        self._numbers = itertools.count(1)
         self._id = secrets.token_hex(8)
-        self._numbered = 0
         self._reported = 0
         self._flushes: deque[threading.Event] = deque()
         self._wake = threading.Event()
-        self._closed = False
-
-        with db.read() as connection:
-            statement = insert_into(connection, BATCHES)
-        self._claim = statement.on_conflict_do_update(
-            index_elements=[BATCHES.c.writer],
-            set_={"number": statement.excluded.number, "time": statement.excluded.time},
-            where=BATCHES.c.number < statement.excluded.number,
-        ).returning(BATCHES.c.number)
-
+        #: Once it is closed, the monotonic time at which it stops trying.
+        self._give_up: float | None = None
         self._thread = threading.Thread(target=self._run, name="atlas-log", daemon=True)
         self._thread.start()
         atexit.register(self.close)
 
     def __call__(self, event: Event) -> None:
         if event.type is not None:
-            if len(self._queue) < self._capacity:
+            if len(self._queue) + self._batched < self._capacity:
                 self._queue.append(event)
             else:
                 self.dropped += 1
@@ -81,38 +78,39 @@ class LogWriter:
     @property
     def waiting(self) -> int:
         """Rows that are not written yet."""
-        return len(self._queue) + sum(len(rows) for _, rows in tuple(self._unwritten))
+        return len(self._queue) + self._batched
 
-    def flush(self, timeout: float = _PATIENCE) -> bool:
+    def flush(self, timeout: float = 30.0) -> bool:
         """Wait for the events so far to be committed. False if the database did not take them."""
-        if self._closed:
+        if self._give_up is not None:
             return not self.waiting
         tried = threading.Event()
         self._flushes.append(tried)
         self._wake.set()
         return tried.wait(timeout) and self.failure is None
 
-    def close(self, timeout: float = _PATIENCE) -> None:
-        """Write out what waits, and stop."""
-        if self._closed:
+    def close(self, patience: float = 10.0) -> None:
+        """Write out what waits, and stop. A database that fails is tried for `patience` seconds."""
+        if self._give_up is not None:
             return
-        self._closed = True
+        self._give_up = time.monotonic() + patience
         atexit.unregister(self.close)
         self._wake.set()
-        self._thread.join(timeout)
+        self._thread.join()
         if lost := self.waiting:
             self.dropped += lost
             logger.error("%d rows of the log were not written. %s", lost, self.failure or "")
 
     def _run(self) -> None:
-        last_round = False
-        while not last_round:
+        while True:
             self._wake.wait(_INTERVAL)
             self._wake.clear()
-            last_round = self._closed
+            give_up = self._give_up
             flushes = [self._flushes.popleft() for _ in range(len(self._flushes))]
             try:
-                self._write_waiting()
+                self._encode_queue()
+                self._write_batches()
+                self._report_gap()
                 self.failure = None
             except StorageError as error:
                 if self.failure is None:
@@ -120,39 +118,30 @@ class LogWriter:
                 self.failure = error
             for tried in flushes:
                 tried.set()
+            if give_up is not None and (self.failure is None or time.monotonic() >= give_up):
+                return
 
-    def _write_waiting(self) -> None:
-        self._write_unwritten()
-        # Only those that wait now, or a steady stream would keep a flush from ever ending.
-        left = len(self._queue)
-        while left:
-            size = min(left, _BATCH_ROWS)
-            left -= size
-            self._write([self._queue.popleft() for _ in range(size)])
-        if lost := self.dropped - self._reported:
-            self._reported += lost
-            message = f"{lost:,} rows were dropped, because the database could not take them."
-            logger.error("The log has a gap. %s", message)
-            self._write([RowsDropped(time=time.time(), kind="dropped", message=message, rows=lost)])
-
-    def _write(self, events: Sequence[Event]) -> None:
+    def _encode_queue(self) -> None:
+        """Also while the database fails: a row is small, and an event may hold a tool's result."""
+        # Only those that wait now, or a steady stream would keep this from ever ending.
+        count = len(self._queue)
+        self._batched += count
         rows = []
-        for event in events:
+        for _ in range(count):
             try:
-                rows.append(encode(event))
+                rows.append(encode(self._queue.popleft()))
             except Exception:
                 self._drop_bad_row()
-        if rows:
-            self._enqueue(rows)
-            self._write_unwritten()
+        self._enqueue(
+            rows[start : start + _BATCH_ROWS] for start in range(0, len(rows), _BATCH_ROWS)
+        )
 
-    def _enqueue(self, rows: Sequence[Values]) -> None:
-        self._numbered += 1
-        self._unwritten.append((self._numbered, rows))
+    def _enqueue(self, batches: Iterable[Sequence[Values]]) -> None:
+        self._batches.extend((next(self._numbers), rows) for rows in batches)
 
-    def _write_unwritten(self) -> None:
-        while self._unwritten:
-            number, rows = self._unwritten[0]
+    def _write_batches(self) -> None:
+        while self._batches:
+            number, rows = self._batches[0]
             try:
                 batch = Batch(rows)
                 with self._db.write() as connection:
@@ -163,25 +152,35 @@ class LogWriter:
                     raise
                 self._split_first()
             else:
-                self._unwritten.popleft()
+                self._batches.popleft()
+                self._batched -= len(rows)
 
     def _is_new(self, connection: Connection, number: int) -> bool:
         """False for a batch that was committed, though its connection broke before saying so."""
         claim = {"writer": self._id, "number": number, "time": time.time()}
-        return connection.scalar(self._claim, claim) is not None
+        return connection.execute(_CLAIM, claim).rowcount == 1
 
     def _split_first(self) -> None:
         """Halve a refused batch, until the row at fault stands alone."""
-        (_, refused), *others = self._unwritten
-        self._unwritten.clear()
-        half = len(refused) // 2
-        if not half:
+        refused, *others = (rows for _, rows in self._batches)
+        self._batches.clear()
+        if half := len(refused) // 2:
+            self._enqueue([refused[:half], refused[half:]])
+        else:
             self._drop_bad_row()
-        for rows in [refused[:half], refused[half:]] if half else []:
-            self._enqueue(rows)
-        for _, rows in others:
-            self._enqueue(rows)
+        self._enqueue(others)
 
     def _drop_bad_row(self) -> None:
+        self._batched -= 1
         self.dropped += 1
         logger.exception("An event could not be stored in the log.")
+
+    def _report_gap(self) -> None:
+        if lost := self.dropped - self._reported:
+            self._reported += lost
+            message = f"The database could not take {lost:,} of the log's rows."
+            logger.error(message)
+            gap = RowsDropped(time=time.time(), kind="dropped", message=message, rows=lost)
+            self._batched += 1
+            self._enqueue([[encode(gap)]])
+            self._write_batches()

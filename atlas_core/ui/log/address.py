@@ -1,0 +1,61 @@
+"""The page's address is the one home of its filters. Widgets mirror it, and write to it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import streamlit as st
+
+from atlas_core.store.log import links
+from atlas_core.store.log.filters import LogFilter
+from atlas_core.store.log.rollups import DAY
+
+#: The id of the row whose request is open in the drawer.
+OPEN = "open"
+_GENERATION = "log.generation"
+
+
+def read(now: float) -> LogFilter:
+    """With no span given, the last day; for one request, all time."""
+    wanted = links.read_query(
+        {name: st.query_params.get_all(name) for name in st.query_params}, now
+    )
+    if wanted.since is None and wanted.run_id is None:
+        return wanted.replace(since=max((now if wanted.until is None else wanted.until) - DAY, 0))
+    return wanted
+
+
+def change(**values: str | Sequence[str] | None) -> None:
+    """Set parameters, or remove those that are empty."""
+    for name, value in values.items():
+        if value:
+            st.query_params[name] = value
+        else:
+            st.query_params.pop(name, None)
+    st.session_state[_GENERATION] = st.session_state.get(_GENERATION, 0) + 1
+
+
+def narrow(since: float, until: float) -> None:
+    change(since=links.format_time(since), until=links.format_time(until))
+
+
+def clear() -> None:
+    change(**dict.fromkeys(st.query_params))
+
+
+def mirror(name: str, value: Any, on_change: Callable[[Any], None] | None = None) -> dict[str, Any]:
+    """The arguments for a widget that shows `value` and, by default, sets the parameter `name`."""
+    key = f"log.{name}"
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    apply = on_change or (lambda chosen: change(**{name: chosen}))
+    return {"key": key, "on_change": lambda: apply(st.session_state[key])}
+
+
+def selection_key(name: str) -> str:
+    """A key that is new after every change, so that a selection which has had its effect ends."""
+    return f"log.{name}.{st.session_state.get(_GENERATION, 0)}"
+
+
+def identity() -> tuple[object, ...]:
+    """Equal for two addresses that filter alike."""
+    return tuple((name, *st.query_params.get_all(name)) for name in st.query_params if name != OPEN)

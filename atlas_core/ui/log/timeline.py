@@ -1,0 +1,180 @@
+"""One request: every attempt, wait, skip and tool call, with its cost and the reason for it."""
+
+import html
+from collections.abc import Sequence
+from datetime import tzinfo
+from decimal import Decimal
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from atlas_core.access import Role
+from atlas_core.store.log import rows as log
+from atlas_core.store.log.filters import LogFilter
+from atlas_core.store.log.links import log_query
+from atlas_core.store.log.rows import LogRow
+from atlas_core.ui import charts, format, session, theme
+from atlas_core.ui.log import address, wording
+from atlas_core.ui.text import in_chart, literal
+
+_ENDINGS = ("call", "run")
+
+
+def drawer() -> None:
+    """Open the request of the row that the address names, if it names one."""
+    named = st.query_params.get(address.OPEN, "")
+    if named.isascii() and named.isdigit() and len(named) < 19:
+        _drawer(int(named))
+
+
+@st.dialog(
+    "Request",
+    width="medium",
+    position="right",
+    on_dismiss=lambda: address.change(**{address.OPEN: None}),
+)
+def _drawer(row_id: int) -> None:
+    viewer, db = session.authorize(Role.OPERATOR), session.engine().db
+    row = log.row_with_id(db, row_id)
+    if row is None:
+        st.caption("This event is no longer in the log.")
+        return
+    draw(log.request_rows(db, row.run_id) if row.run_id else [row], viewer.zone, key="drawer")
+    if row.run_id:
+        st.page_link(
+            "pages/log.py",
+            label="Show this request alone",
+            icon=":material/open_in_full:",
+            query_params=log_query(LogFilter(run_id=row.run_id)),
+        )
+
+
+def draw(rows: Sequence[LogRow], zone: tzinfo, *, key: str) -> None:
+    """`rows` are one request's, oldest first."""
+    start = min(map(wording.began, rows))
+    _header(rows, start, zone)
+    if any(row.type not in _ENDINGS and row.duration is not None for row in rows):
+        charts.show(figure(rows), key=f"log.timeline.{key}", alt="The request's timeline")
+    if len(rows) == log.REQUEST_ROWS:
+        st.caption(f"These are its last {len(rows):,} events. An export has them all.")
+    steps = "".join(_step(row, rows[place + 1 :], start) for place, row in enumerate(rows))
+    st.html(f'<ol class="atlas-steps">{steps}</ol>')
+
+
+def figure(rows: Sequence[LogRow]) -> go.Figure:
+    """A lane for each model and tool: bars for what took time, and marks for what did not."""
+    start = min(map(wording.began, rows))
+    steps = [row for row in rows if row.type not in _ENDINGS]
+    lanes = list(dict.fromkeys(map(_lane, steps)))
+    longest = max(wording.began(row) + (row.duration or 0) for row in rows) - start
+    scale, unit = (1000, " ms") if longest < 1 else (1, " s")
+    chart = charts.figure(
+        height=60 + 36 * len(lanes),
+        barmode="overlay",
+        showlegend=False,
+        xaxis={"ticksuffix": unit, "showgrid": True, "rangemode": "tozero", "fixedrange": True},
+        yaxis={
+            "tickvals": list(range(len(lanes))),
+            "ticktext": [in_chart(lane, 30) for lane in lanes],
+            "range": [len(lanes) - 0.5, -0.5],
+            "showgrid": False,
+            "zeroline": False,
+            "fixedrange": True,
+        },
+    )
+
+    def shared(chosen: list[LogRow]) -> dict[str, object]:
+        return {
+            "y": [lanes.index(_lane(row)) for row in chosen],
+            "marker_color": [_color(row) for row in chosen],
+            "hovertext": [
+                in_chart(f"{wording.title(r)}: {wording.outcome(r).label}") for r in chosen
+            ],
+            "hovertemplate": "%{hovertext}<extra></extra>",
+        }
+
+    timed = [row for row in steps if row.duration is not None]
+    instant = [row for row in steps if row.duration is None]
+    chart.add_bar(
+        orientation="h",
+        base=[(wording.began(row) - start) * scale for row in timed],
+        # A refusal takes a few milliseconds, and must still be seen beside a long answer.
+        x=[max(row.duration or 0, longest / 150) * scale for row in timed],
+        width=0.55,
+        **shared(timed),
+    )
+    chart.add_scatter(
+        x=[(row.time - start) * scale for row in instant],
+        mode="markers",
+        marker={"symbol": "diamond", "size": 11},
+        cliponaxis=False,
+        **shared(instant),
+    )
+    return chart
+
+
+def _header(rows: Sequence[LogRow], start: float, zone: tzinfo) -> None:
+    last = rows[-1]
+    badges = [theme.badge(wording.outcome(last))] if last.type in _ENDINGS else []
+    for traffic in sorted({row.traffic for row in rows} - {"live"}):
+        badges.append(
+            theme.SCRIPTED_BADGE if traffic == "sandbox" else f":gray-badge[{literal(traffic)}]"
+        )
+    st.markdown(" ".join([*badges, f"**{format.moment(start, zone, seconds=True)}**"]))
+
+    names = {
+        "Request id": "run_id",
+        "User": "user",
+        "Agent": "agent",
+        "Chain": "chain",
+        "Key": "key",
+    }
+    facts = {
+        label: ", ".join(dict.fromkeys(filter(None, (getattr(row, name) for row in rows))))
+        for label, name in names.items()
+    }
+    if attempts := [row for row in rows if row.type == "attempt"]:
+        tokens = sum(row.input_tokens + row.output_tokens for row in attempts)
+        facts |= {
+            "Took": format.duration(last.time - start),
+            "Attempts": f"{len(attempts):,}",
+            "Tokens": f"{tokens:,}",
+            "Cost": _cost(attempts),
+        }
+    items = (f"<div><dt>{k}</dt><dd>{html.escape(v)}</dd></div>" for k, v in facts.items() if v)
+    st.html(f'<dl class="atlas-facts">{"".join(items)}</dl>')
+
+
+def _cost(attempts: Sequence[LogRow]) -> str:
+    known = sum((row.cost or Decimal(0) for row in attempts), Decimal(0))
+    if all(row.cost is not None for row in attempts):
+        return format.money(known)
+    return f"{format.money(known)} + unpriced" if known else format.money(None)
+
+
+def _step(row: LogRow, later: Sequence[LogRow], start: float) -> str:
+    look = wording.outcome(row)
+    moment = row.time if row.type in _ENDINGS else wording.began(row)
+    parts = [
+        ('div class="atlas-muted"', " · ".join(wording.facts(row))),
+        ("blockquote", row.message),
+        ("div", wording.decision(row, later)),
+    ]
+    body = "".join(f"<{tag}>{html.escape(text)}</{tag.split()[0]}>" for tag, text in parts if text)
+    return (
+        f'<li style="--look: {_color(row)}"><time>+{moment - start:,.2f} s</time><div>'
+        f"<b>{html.escape(wording.title(row))}</b> <span>{html.escape(look.label)}</span>"
+        f"{body}</div></li>"
+    )
+
+
+def _lane(row: LogRow) -> str:
+    if row.type == "wait":
+        return "Waiting"
+    if "tool" in row.detail:
+        return f"Tool {row.detail['tool']}"
+    return row.model or theme.event_type(row.type).label
+
+
+def _color(row: LogRow) -> str:
+    return theme.NEUTRAL if row.type == "wait" else wording.outcome(row).color

@@ -1,0 +1,67 @@
+import csv
+import time
+from contextlib import closing
+from datetime import datetime
+from urllib.parse import parse_qs, urlsplit
+from zoneinfo import ZoneInfo
+
+import httpx
+from playwright.sync_api import expect
+
+from atlas_core.events import Attempt, Scope
+from atlas_core.store.database import Database
+from atlas_core.store.log.writer import LogWriter
+from tests.support.browser import new_page, settle
+
+ZONE = "Asia/Kolkata"
+
+
+def test_a_span_is_selected_a_request_opened_and_the_rows_exported(
+    sqlite_location, serve_atlas, browser
+):
+    early, late = time.time() - 18 * 3600, time.time() - 6 * 3600
+    with closing(Database(sqlite_location)) as db, closing(LogWriter(db)) as writer:
+        for when, name in ((early, "early"), (late, "late")):
+            failure = {"kind": "server", "message": f"The {name} failure", "duration": 1}
+            writer(Attempt(time=when, scope=Scope(name, "=ana"), model="a/m", **failure))
+    server = serve_atlas()
+    page = new_page(browser, timezone_id=ZONE, viewport={"width": 1366, "height": 1600})
+    page.goto(f"{server.url}/log")
+    expect(page.get_by_text("2 failed attempts")).to_be_visible()
+    settle(page)
+    local = datetime.fromtimestamp(late, ZoneInfo(ZONE))
+    events = page.get_by_test_id("stDataFrame").last
+    expect(events).to_contain_text(f"{local:%Y-%m-%d}")
+    print(events.text_content())
+
+    plot = page.locator(".nsewdrag").first.bounding_box()
+    middle = plot["y"] + plot["height"] / 2
+    page.mouse.move(plot["x"] + plot["width"] * 0.1, middle)
+    page.mouse.down()
+    page.mouse.move(plot["x"] + plot["width"] * 0.5, middle, steps=8)
+    page.mouse.up()
+    expect(page.get_by_text("1 failed attempt", exact=True)).to_be_visible()
+    assert parse_qs(urlsplit(page.url).query).keys() == {"since", "until"}
+
+    # The address alone brings the selection back.
+    page.reload()
+    expect(events).to_contain_text("The early failure")
+    expect(events).not_to_contain_text("The late failure")
+    settle(page)
+    with page.expect_download() as started:
+        page.get_by_role("link", name="Export CSV").click()
+    with started.value.path().open(newline="") as file:
+        assert [(row["run_id"], row["user"]) for row in csv.DictReader(file)] == [
+            ("early", "'=ana")
+        ]
+    assert httpx.get(f"{server.url}/exports/unknown").status_code == 404
+
+    events.click(position={"x": 120, "y": 52})
+    drawer = page.get_by_role("dialog")
+    expect(drawer).to_contain_text("Attempt 1 on a/m")
+    expect(drawer).to_contain_text("The early failure")
+    expect(drawer).to_contain_text(
+        f"{datetime.fromtimestamp(early - 1, ZoneInfo(ZONE)):%H:%M:%S} IST"
+    )
+    page.keyboard.press("Escape")
+    page.wait_for_url(lambda url: "open=" not in url)

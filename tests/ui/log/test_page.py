@@ -1,0 +1,174 @@
+import time
+from datetime import UTC
+from decimal import Decimal
+
+import pytest
+
+from atlas_core.events import (
+    Attempt,
+    BudgetEvent,
+    CallFinished,
+    Compacted,
+    InvalidToolCall,
+    LoopDetected,
+    OutputRejected,
+    Scope,
+)
+from atlas_core.messages import Usage
+from atlas_core.store.log.filters import LogFilter
+from atlas_core.ui import theme
+from atlas_core.ui.log import figures, overview
+
+
+@pytest.fixture
+def log(open_page):
+    def log(*events):
+        for event in events:
+            open_page.engine.log(event)
+        assert open_page.engine.log.flush()
+
+    return log
+
+
+def attempt(age=1, model="a/m", **fields):
+    return Attempt(time=time.time() - age, model=model, duration=0.5, **fields)
+
+
+def listed(app, column):
+    assert not app.exception and not app.error
+    return list(app.dataframe[-1].value[column])
+
+
+def button(app, label):
+    return next(button for button in app.button if button.label == label)
+
+
+def captions(app):
+    return " ".join(caption.value for caption in app.caption)
+
+
+def test_an_empty_log_says_what_to_do(open_page):
+    assert "Send a message in the chat" in captions(open_page("log"))
+
+
+def test_charts_hold_the_counts_of_the_rows(open_page, log):
+    now = time.time()
+    log(
+        *(attempt(age * 4000, kind="server") for age in range(9)),
+        *(attempt(60, "b/m", kind="timeout") for _ in range(2)),
+        attempt(),
+        attempt(kind="cancelled"),
+        attempt(kind="server", scope=Scope(traffic="drill")),
+        CallFinished(time=now, duration=1, kind="server"),
+        LoopDetected(time=now, kind="stopped", tool="t"),
+        BudgetEvent(time=now, kind="spent", budget="daily"),
+        InvalidToolCall(time=now, kind="unknown_tool", tool="t"),
+        OutputRejected(time=now, kind="json"),
+        Compacted(time=now, kind="near_window"),
+    )
+    wanted = LogFilter(since=now - 86400, traffic=())
+    view = overview.load(open_page.engine.db, wanted, now=now, rows_since=0)
+
+    def drawn(figure):
+        return {bar.name: sum(bar.y) for bar in figure(view, UTC).data}
+
+    assert drawn(figures.errors_by_kind) == {"Server error": 9, "Timeout": 2}
+    assert drawn(figures.errors_by_model) == {"a/m": 9, "b/m": 2}
+    assert drawn(figures.attempts) == {"Failed": 11, "OK": 1, "Cancelled": 1}
+    guards = ["Loop", "Budget", "Invalid tool call", "Rejected output", "Compaction"]
+    assert drawn(figures.guards) == dict.fromkeys(guards, 1)
+    assert figures.errors_by_kind(view, UTC).data[0].marker.color == theme.kind("server").color
+
+
+def test_each_filter_of_the_address_narrows_the_table(open_page, log):
+    log(
+        attempt(7200, message="old"),
+        attempt(model="b/m", message="b"),
+        attempt(kind="server", message="broken"),
+        attempt(scope=Scope("r1", "ana", "coder", "cheap"), message="ana's"),
+        LoopDetected(time=time.time(), tool="t", message="loop"),
+    )
+    for query, messages in [
+        ({"until": "1h"}, ["old"]),
+        ({"type": "loop"}, ["loop"]),
+        ({"kind": "server"}, ["broken"]),
+        ({"show": "errors"}, ["broken"]),
+        ({"q": "BROK"}, ["broken"]),
+        ({"provider": "b"}, ["b"]),
+        ({"model": "b/m"}, ["b"]),
+        ({"chain": "cheap"}, ["ana's"]),
+        ({"agent": "coder"}, ["ana's"]),
+        ({"user": "ana"}, ["ana's"]),
+        ({"request": "r1"}, ["ana's"]),
+    ]:
+        assert listed(open_page("log", **query), "Message") == messages, query
+
+
+def test_widgets_write_to_the_address(open_page, log):
+    log(attempt(kind="server", message="broken"), attempt(message="fine"))
+    app = open_page("log")
+    app.multiselect("log.kind").select("server").run()
+    assert "kind" in app.query_params
+    assert listed(app, "Message") == ["broken"]
+    button(app, "Clear filters").click().run()
+    assert (dict(app.query_params), app.multiselect("log.kind").value) == ({}, [])
+
+
+def test_a_wrong_address_is_explained(open_page):
+    app = open_page("log", since="last tuesday")
+    assert "is not a time" in app.error[0].value
+    assert not button(app, "Clear filters").click().run().error
+
+
+def test_the_sandbox_is_shown_labelled_until_there_is_real_traffic(open_page, log):
+    log(attempt(model="sandbox/primary", scope=Scope(traffic="sandbox")))
+    app = open_page("log")
+    assert listed(app, "Traffic") == ["Sandbox"]
+    assert "Scripted" in captions(app)
+    log(attempt())
+    assert listed(app.run(), "Model or tool") == ["a/m"]
+    assert listed(open_page("log", traffic="sandbox"), "Model or tool") == ["sandbox/primary"]
+
+
+def test_older_and_newer_page_through_the_rows(open_page, log):
+    log(*(attempt(10 + 2 * number, message=str(number)) for number in range(150)))
+    app = open_page("log")
+    assert listed(button(app, "Older").click().run(), "Message") == list(map(str, range(100, 150)))
+    assert button(app, "Older").disabled
+    assert listed(button(app, "Newer").click().run(), "Message") == list(map(str, range(100)))
+
+
+def test_a_search_says_how_far_it_looked_and_goes_on(open_page, log, monkeypatch):
+    monkeypatch.setattr("atlas_core.ui.log.table.SEARCH_SECONDS", 0)
+    log(attempt(7200, message="needle"), attempt(message="hay"))
+    app = open_page("log", q="needle")
+    assert "No event matches. Searched back to" in captions(app)
+    assert listed(button(app, "Search further back").click().run(), "Message") == ["needle"]
+
+
+def test_a_request_shows_each_step_with_its_reason_and_cost_as_text(open_page, log):
+    scope = Scope("r1", "<b>ana</b>")
+    said = {"message": "<img src=x>", "status_code": 429, "provider_request_id": "req_9"}
+    log(
+        attempt(3 * 86400, scope=scope, kind="quota", **said),
+        attempt(2, "b/m", scope=scope, number=2, usage=Usage(9, 3), cost=Decimal("0.25")),
+        CallFinished(time=time.time(), scope=scope, model="b/m", duration=1, attempts=2),
+    )
+    shown = " ".join(element.proto.body for element in open_page("log", request="r1").get("html"))
+    for part in (
+        *("&lt;img src=x&gt;", "&lt;b&gt;ana", "HTTP 429", "req_9", "$0.25"),
+        *("asking it again would not help", "went on to b/m", "answered by b/m after 2 attempts"),
+    ):
+        assert part in shown
+
+
+def test_an_unknown_request_is_explained(open_page):
+    assert "Check the id" in captions(open_page("log", request="nothing"))
+
+
+def test_retention_is_edited_with_a_warning(open_page):
+    app = open_page("log")
+    app.number_input[0].set_value(7).run()
+    assert "older than 7 days will be deleted" in app.warning[0].value
+    button(app, "Save").click().run()
+    assert open_page.engine.settings.retention.detail_days == 7
