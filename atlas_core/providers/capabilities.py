@@ -2,13 +2,10 @@
 
 from atlas_core.errors import UnsupportedFeatureError
 from atlas_core.messages import (
-    EmbeddingRequest,
     ImageRequest,
     MediaRequest,
-    Operation,
     Request,
-    SpeechRequest,
-    TranscriptionRequest,
+    operation_of,
 )
 from atlas_core.providers.endpoint import Endpoint
 from atlas_core.providers.protocols.base import Dialect
@@ -23,12 +20,6 @@ LABELS = {
     "transcription": "Transcription",
     "embedding": "Embeddings",
     "voices": "Voice list",
-}
-OPERATIONS: dict[type, Operation] = {
-    ImageRequest: "image",
-    SpeechRequest: "speech",
-    TranscriptionRequest: "transcription",
-    EmbeddingRequest: "embedding",
 }
 # Values that ask for what a server does anyway, and so need no field.
 _NEUTRAL: dict[str, object] = {
@@ -45,7 +36,7 @@ def capabilities(endpoint: Endpoint) -> frozenset[str]:
     media = endpoint.preset.media
     offered = {"text", "tools", "image_input"}
     if endpoint.protocol == "gemini":
-        offered |= {*OPERATIONS.values(), "voices"}
+        offered |= LABELS.keys()
     elif endpoint.protocol != "anthropic":
         offered |= set(media.paths)
         if media.voices or media.voices_path:
@@ -67,7 +58,7 @@ def check(
     if isinstance(request, Request):
         option = _lacking_option(endpoint, dialect, request)
     else:
-        require(endpoint, OPERATIONS[type(request)])
+        require(endpoint, operation_of(request))
         option = _lacking_media_option(endpoint, request)
     if option:
         raise UnsupportedFeatureError(
@@ -91,7 +82,7 @@ def _lacking_option(endpoint: Endpoint, dialect: Dialect, request: Request) -> s
     if not request.tools and request.tool_choice not in (None, "auto", "none"):
         return "tool_choice"
     if any(message.images and message.role != "user" for message in request.messages):
-        return "images outside a user's message"
+        raise UnsupportedFeatureError("Only a user's message can hold images.", feature="images")
     return None
 
 

@@ -41,6 +41,7 @@ class ProviderClient:
     async def media(self, model: str, request: MediaRequest, *, connect_timeout: float) -> Media:
         from atlas_core.providers.media import gemini, openai
 
+        self.check(model, request)
         family = gemini if self.endpoint.protocol == "gemini" else openai
         call = family.plan(model, request, self.endpoint.preset.media)
         sent = self._exchange.request(call.path, connect_timeout, call.body, call.upload)

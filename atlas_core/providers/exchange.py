@@ -1,7 +1,7 @@
 """One HTTP request to a provider, and the one place where its failures become Atlas's errors."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from functools import lru_cache
 from typing import TypeVar, cast
 
@@ -17,7 +17,7 @@ from atlas_core.providers.faults.fault import Fault, ReportedFault
 from atlas_core.providers.protocols.answer import Decoder
 from atlas_core.providers.protocols.base import Dialect
 from atlas_core.providers.reader import AnswerReader
-from atlas_core.providers.wire import Json, dumps
+from atlas_core.providers.wire import Json, dumps, map_strings, mend
 
 T = TypeVar("T")
 
@@ -52,14 +52,17 @@ class Exchange:
         upload: tuple[str, bytes, str] | None = None,
     ) -> httpx.Request:
         """A GET, a POST of `body` as JSON, or a POST of it as a form beside a file."""
-        url = _url(self._base_url + path)
+        try:
+            url = _url(self._base_url + path)
+        except (httpx.InvalidURL, ValueError) as error:
+            raise self.errors.without_reply("connection", f"base_url: {error}", None) from None
         extensions = {"timeout": {"connect": connect_timeout}}
         if body is None:
             return httpx.Request("GET", url, headers=self._headers, extensions=extensions)
         if upload:
-            files = {"file": upload}
+            form, files = map_strings(body, mend), {"file": upload}
             return httpx.Request(
-                "POST", url, headers=self._headers, data=body, files=files, extensions=extensions
+                "POST", url, headers=self._headers, data=form, files=files, extensions=extensions
             )
         try:
             content = dumps(body)
@@ -73,7 +76,7 @@ class Exchange:
         self, request: httpx.Request, model: str, decoder: Decoder, *, streamed: bool
     ) -> Completion:
         response = await self._send(request, model)
-        expects_events = streamed and "json" not in response.headers.get("content-type", "")
+        expects_events = "event-stream" in response.headers.get("content-type", "")
         reader = AnswerReader(decoder, expects_events=expects_events)
         try:
             cut = await _read_answer(response, reader, streamed)
@@ -81,7 +84,7 @@ class Exchange:
         except (Fault, ReportedFault) as fault:
             error = self._error(fault, model, request, response, reader.evidence, decoder.usage)
         finally:
-            await response.stream.aclose()  # type: ignore[union-attr]
+            await _body(response).aclose()
         raise error
 
     async def fetch(
@@ -98,7 +101,7 @@ class Exchange:
         except (Fault, ReportedFault) as fault:
             error = self._error(fault, model, request, response, bytes(body[:KEPT_BYTES]), None)
         finally:
-            await response.stream.aclose()  # type: ignore[union-attr]
+            await _body(response).aclose()
         raise error
 
     async def _send(self, request: httpx.Request, model: str | None) -> httpx.Response:
@@ -126,7 +129,7 @@ class Exchange:
         except Fault:
             pass  # The status still says what happened.
         finally:
-            await response.stream.aclose()  # type: ignore[union-attr]
+            await _body(response).aclose()
         raw = bytes(body)
         if response.status_code >= 400:
             fault = classify(response.status_code, response.headers, _error_body(raw))
@@ -171,6 +174,11 @@ def _error_body(raw: bytes) -> object:
     return decode_body(raw)
 
 
+def _body(response: httpx.Response) -> httpx.AsyncByteStream:
+    """Read directly: the response's own iterators cost more than decoding the chunks does."""
+    return cast(httpx.AsyncByteStream, response.stream)
+
+
 async def _read_answer(response: httpx.Response, reader: AnswerReader, streamed: bool) -> bool:
     """Whether the connection broke. A server that lingers after its answer is not waited for."""
     if not streamed:
@@ -202,7 +210,7 @@ async def _read_all(
     response: httpx.Response, feed: Callable[[bytes], object], limit: int = REPLY_BYTES
 ) -> bool:
     """Whether the connection broke before the body's end."""
-    chunks = aiter(cast(AsyncIterator[bytes], response.stream))
+    chunks = aiter(_body(response))
     size = 0
     while True:
         try:

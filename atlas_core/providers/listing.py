@@ -48,7 +48,7 @@ async def gather(
     read_entry: Callable[[str, Json], T],
 ) -> list[T]:
     """The entries under `field`, or under another of the usual names, of every page."""
-    found: dict[str, T] = {}
+    found: dict[str, Json] = {}
 
     def read_page(raw: bytes, media_type: str) -> Json:
         page = _page(raw)
@@ -56,8 +56,8 @@ async def gather(
         known = len(found)
         for entry in entries:
             if entry_id := _text(entry, "voice_id", "id", "name").removeprefix(f"{field}/"):
-                found.setdefault(entry_id, read_entry(entry_id, entry))
-        return _next_page(page, len(found)) if len(found) > known or not entries else {}
+                found.setdefault(entry_id, entry)
+        return _next_page(page) if len(found) > known or not entries else {}
 
     cursor: Json = {}
     deadline = asyncio.get_running_loop().time() + _LISTING_SECONDS
@@ -71,7 +71,8 @@ async def gather(
             message = f"The list of {field} did not come within {_LISTING_SECONDS} s."
             raise exchange.errors.without_reply("timeout", message, None) from None
         if following in ({}, cursor):
-            return list(found.values())
+            current = (each for each in found.items() if each[1].get("lifecycle") != "retired")
+            return [read_entry(*each) for each in current]
         cursor = following
     message = f"The list of {field} has over {_MOST_PAGES} pages."
     raise exchange.errors.without_reply("malformed_response", message, None)
@@ -85,7 +86,7 @@ def _page(raw: bytes) -> Json:
 
 
 def _entries(page: Json, field: str) -> list[Json]:
-    for name in ("data", field, "items"):
+    for name in ("data", field):
         if name in page and isinstance(entries := page[name] or [], list):
             return [each if isinstance(each, dict) else {"id": each} for each in entries]
     # Google leaves an empty list out.
@@ -94,12 +95,12 @@ def _entries(page: Json, field: str) -> list[Json]:
     raise Fault("malformed_response", f"The reply is no list of {field}.")
 
 
-def _next_page(page: Json, so_far: int) -> Json:
+def _next_page(page: Json) -> Json:
     if token := _text(page, "nextPageToken", "next_page_token"):
         return {"pageToken" if "nextPageToken" in page else "page_token": token}
     if page.get("has_more") and (last := _text(page, "last_id")):
         return {"after_id": last}
-    return {"offset": so_far} if 0 < so_far < count(page, "total") else {}
+    return {}
 
 
 def read_model(model_id: str, entry: Json) -> ModelInfo:

@@ -227,7 +227,11 @@ PRESETS: dict[str, Preset] = {
             base_url="https://api.mistral.ai/v1",
             key_variables=("MISTRAL_API_KEY",),
             default_model="mistral-small-latest",
-            media_models={"transcription": "voxtral-mini-latest", "embedding": "mistral-embed"},
+            media_models={
+                "speech": "voxtral-mini-tts-2603",
+                "transcription": "voxtral-mini-latest",
+                "embedding": "mistral-embed",
+            },
             price_list="mistral",
             chat=ChatQuirks(
                 seed_field="random_seed",
@@ -244,6 +248,8 @@ PRESETS: dict[str, Preset] = {
                     "speech": {"voice": "voice_id"},
                     "embedding": {"dimensions": "output_dimension"},
                 },
+                default_voice="en_paul_neutral",
+                # Its list of voices alone is in version 2 of the API.
                 voices_path="/../v2/audio/voices",
             ),
         ),

@@ -30,7 +30,7 @@ class Period(TypedDict):
     since: str | None
     #: From and until, in seconds after midnight UTC.
     hours: list[int] | None
-    #: By genai-prices' name of the unit: each tier's price, and the input tokens that it lies above.
+    #: By genai-prices' unit: for each tier, the input tokens that it lies above, and its price.
     prices: dict[str, list[tuple[int, str]]]
 
 

@@ -80,8 +80,10 @@ class AnswerReader:
             return True
         if not start:
             del self._buffer[len(BOM_UTF8) :]
-        self._is_document = not any(each.startswith(start) for each in (*_EVENT_STARTS, BOM_UTF8))
-        return False
+        if any(each.startswith(start) for each in (*_EVENT_STARTS, BOM_UTF8)):
+            return False  # Too little has come to tell.
+        self._is_document = not self._expects_events or start.startswith((b"{", b"[", b"<"))
+        return not self._is_document
 
     def _event(self, name: bytes, data: bytes, *, ended: bool) -> None:
         if self.decoder.closed:
@@ -126,6 +128,9 @@ class AnswerReader:
         elif not cut and (self._is_document or not self._expects_events):
             self._document()
         if not self.decoder.reason:
+            last = decode_body(self._last_event)
+            if isinstance(last, dict) and read_report(last).messages:
+                raise ReportedFault(last)  # An error in no shape that the protocol knows.
             raise Fault("stream_interrupted", "The stream ended before the answer was finished.")
         return self.decoder.completion(request_id)
 

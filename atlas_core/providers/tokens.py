@@ -25,6 +25,7 @@ _PER_OUTPUT_IMAGE = 8000
 # 16 kbit/s, the low end for compressed speech, so that a duration errs long.
 _COMPRESSED_BYTES_PER_SECOND = 2000
 _PROSE = (string.ascii_letters + " ").encode()
+_BEYOND_ASCII = bytes(range(128, 256))
 
 
 def estimate_tokens(characters: int) -> int:
@@ -81,9 +82,10 @@ def _in_text(text: str) -> int:
 
 
 def _in_bytes(text: bytes) -> int:
-    """A third of a token for a letter or a space; digits, signs and other scripts cost more."""
-    dense = len(text.translate(None, _PROSE))
-    return math.ceil((len(text) - dense) / 3) + dense
+    """A third of a token for a letter or a space, a whole one for a digit or a sign."""
+    dense = text.translate(None, _PROSE)
+    signs = len(dense.translate(None, _BEYOND_ASCII))
+    return signs + math.ceil((len(text) - len(dense) + 2 * (len(dense) - signs)) / 3)
 
 
 def _seconds(audio: bytes) -> float:

@@ -11,7 +11,7 @@ from atlas_core.providers.faults.rules import GENERIC_CODES, RULES, STATUSES, Ru
 from atlas_core.providers.faults.waits import wait_in_body, wait_in_headers
 
 # These take a model out of use for everyone, so a caller's echoed words must not bring them about.
-_BENCHING_KINDS = ("auth", "quota", "permission", "model_not_found")
+_BENCHING_KINDS = ("auth", "quota", "permission", "model_not_found", "rate_limit")
 _QUOTED = re.compile(r"""(message['"]: ['"])|(?<!\w)(['"`])(?:(?!\2).){0,500}\2""")
 _RULE_OF_CODE = {code: rule for rule in RULES for code in rule.codes.split()}
 

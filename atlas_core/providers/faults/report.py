@@ -13,10 +13,10 @@ MESSAGE_CHARACTERS = 4000
 _LEVELS = 8
 _MOST_NODES = 200
 
-_MESSAGE_KEYS = ("message", "Message", "msg", "error_description", "errorMessage", "error_msg")
+_MESSAGE_KEYS = ("message", "Message", "msg", "error_description", "errorMessage", "status_msg")
 _CODE_KEYS = (
-    *("code", "error_code", "type", "error_type", "reason", "status", "status_code"),
-    *("statusCode", "raw_status_code", "__type", "limit_source", "quotaId"),
+    *("error_type", "code", "error_code", "type", "reason", "status", "status_code"),
+    *("statusCode", "raw_status_code", "__type", "limit_source", "quotaId", "provider_code"),
 )
 _INNER_KEYS = (
     *("error", "errors", "detail", "details", "innererror", "inner_error", "metadata"),

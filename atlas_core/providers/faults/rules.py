@@ -24,6 +24,7 @@ class Rule:
 
 
 _OUTPUT_LIMIT = r"max_?(?:completion_|output_?|new_)?tokens"
+_MODEL = r"\b(?:model|deployment)\b:? ?(?:\S{1,200} )?"
 _SHORT_WINDOW = r"per[ _-]?(?:min|sec)|\b[rt]p[ms]\b"
 
 #: Tried in order, first by code and then by phrase.
@@ -55,7 +56,7 @@ RULES = (
     # OpenRouter holds credit for requests in flight, and frees it as they end.
     Rule(kind="rate_limit", codes="inflightbudgetexhausted", phrases=(r"in-flight requests",)),
     # The credit would cover a smaller output limit.
-    Rule(kind="quota", blameless=True, phrases=(rf"fewer {_OUTPUT_LIMIT}",)),
+    Rule(kind="quota", blameless=True, phrases=(r"can only afford [0-9]{4}",)),
     Rule(
         kind="content_filter",
         codes=(
@@ -75,34 +76,31 @@ RULES = (
         unless=r"(?:account|organization|key|access).{0,30}(?:terminated|suspended|deactivated)",
         not_under=(401, 429, 502, 503, 504),
     ),
+    # One request is more than a whole minute's allowance, so no wait can help.
+    Rule(kind="context_overflow", phrases=(r"request too large for",)),
     Rule(
         kind="context_overflow",
         codes=(
             "contextlengthexceeded exceedcontextsizeerror contextwindowexceeded requesttoolarge "
             "modelcontextwindowexceeded payloadtoolarge prompttoolong tokenslimitreached "
-            "modelmaxprompttokensexceeded maxprompttokensexceeded"
+            "modelmaxprompttokensexceeded maxprompttokensexceeded stringtoolong"
         ),
         phrases=(
-            r"request too large for|request (?:entity|body|payload)? ?(?:is )?too large",
+            r"request (?:entity |body |payload )?(?:is )?too large|payload size exceeds",
             r"(?:prompt|input|conversation) (?:is |was )?too (?:long|large)",
-            r"maximum (?:context|prompt|input|sequence|model) length|context[ _]?length[ _]exceeded",
+            r"max(?:imum)? (?:context|prompt|input|sequence|model) length",
             r"exceed.{0,60}context[ _](?:window|size|length|limit)|contextwindowexceeded",
             r"context[ _](?:window|size|length|limit).{0,30}exceed",
             r"(?:longer|greater|larger) than.{0,30}context (?:length|size|window)",
-            r"input token count.{0,40}exceeds|prompt token count.{0,40}exceeds",
-            r"reduce the length of the (?:messages|prompt)|exceeded model token limit",
-            r"(?:input|prompt) (?:length|tokens).{0,40}exceed|range of input length should be",
-            r"inputs. tokens \+ .max_new_tokens|too many (?:input tokens|total text bytes)",
-            r"context (?:length|window) of only|payload size exceeds|exceeds the maximum size",
+            r"(?:input|prompt) (?:length|tokens|token count).{0,40}exceed",
+            r"reduce the length of the (?:messages|prompt|input)|range of input length should",
+            r"inputs. tokens \+ .max_new_tokens|too many (?:(?:input )?tokens|total text bytes)",
+            r"context (?:length|window) of only|token limit exceeded|exceeded model token limit",
+            r"content.{0,30}string too long",
         ),
-        # A throttle on input tokens is worded much like an overflow.
-        unless=r"rate limit (?:reached|of|for)|would exceed|image exceeds",
-    ),
-    Rule(
-        kind="context_overflow",
-        phrases=(r"\Arequest too large for|too many tokens",),
-        unless=r"please wait|per day|throttl",
-        not_under=(429,),
+        # A throttle on input tokens, and a cap on credit, are worded much like an overflow.
+        unless=rf"rate[ _]?limit|throttl|{_SHORT_WINDOW}",
+        not_under=(402, 429),
     ),
     Rule(
         kind="invalid_request",
@@ -123,15 +121,16 @@ RULES = (
             "organizationusagelimitexceeded openrouterworkspacebudget"
         ),
         phrases=(
-            r"credit balance is too low|insufficient[ _](?:account )?(?:credit|balance|funds|quota)",
+            r"credit balance is too low|account is not active|have a free quota tier",
+            r"insufficient[ _](?:account )?(?:credit|balance|funds|quota)",
             r"(?:out of|no|any|more|all available|remaining) credits|credits? (?:are|is) depleted",
             r"(?:credits?|balance).{0,20}(?:exhausted|depleted|insufficient|used up)|余额不足",
             r"(?:spend(?:ing)?|billing(?: hard)?|budget|credit) (?:limit|cap)|key limit exceeded",
             r"budget (?:has been |was )?exceeded|exceeded ?budget|api usage limits",
-            r"(?:reached|hit|exceeded).{0,40}(?:daily|weekly|monthly|usage) (?:\w+ )?(?:limit|quota)",
+            r"(?:reached|hit|exceeded).{0,40}(?:daily|weekly|monthly|usage) \w* ?(?:limit|quota)",
             r"(?:daily|weekly|monthly) (?:\w+ ){0,2}(?:limit|quota).{0,20}(?:reached|exceeded)",
             r"(?:requests|tokens|models|seconds)[ -]per[ -](?:day|month)|\((?:tpd|rpd)\)",
-            r"per 86400s|out of call volume quota|enable billing|billing to be enabled",
+            r"per 86400s|out of call volume quota|billing to be enabled",
         ),
         unless=_SHORT_WINDOW,
     ),
@@ -171,6 +170,7 @@ RULES = (
             r"(?:not available|not allowed).{0,30}(?:country|region)|unsupported countr",
             r"(?:does not|doesn't|do not|don't) have access to|not allowed to access",
             r"organization must be verified|insufficient permissions|missing scopes",
+            r"matching your data policy|free tier is not available",
         ),
         unless=r"does not exist|not found",
         not_under=(429,),
@@ -179,25 +179,34 @@ RULES = (
         kind="model_not_found",
         codes=(
             "modelnotfound deploymentnotfound modeldecommissioned invalidmodel unknownmodel "
-            "modeldeprecated modelretired modelnotsupported modelnotavailable servicemodeldeprecated"
+            "modeldeprecated modelretired modelnotsupported modelnotavailable unavailablemodel "
+            "servicemodeldeprecated"
         ),
         phrases=(
-            r"\b(?:model|deployment)\b:? ?(?:\S+ )?(?:is |was )?(?:not found|(?:does )?not exists?)",
+            rf"{_MODEL}(?:is |was )?(?:not found|(?:does )?not exist)",
             r"(?:unknown|invalid|no such|not a valid) model(?![ _]?(?:output|response|param))",
             r"supported api model names|no endpoints found for|model identifier is invalid",
-            r"\bmodel\b:? ?(?:\S+ )?(?:has been|was|is) (?:retired|deprecated|decommissioned)",
-            r"\bmodel\b:? ?(?:\S+ )?(?:has been (?:removed|shut down)|is no longer|has reached.{0,9}end)",
+            rf"{_MODEL}(?:has been|was|is) (?:retired|deprecated|decommissioned|discontinued)",
+            rf"{_MODEL}(?:has been (?:removed|shut down)|is no longer|has reached.{{0,9}}end)",
         ),
         not_under=(401, 403, 429),
     ),
-    # OpenRouter answers 404 where only this request's features have no route.
-    Rule(kind="invalid_request", phrases=(r"no endpoints found that (?:support|can handle)",)),
+    # A 404 for something in this request, which says nothing against the model.
+    Rule(
+        kind="invalid_request",
+        codes="imagenotfound",
+        phrases=(
+            r"no endpoints found that (?:support|can handle)|not a chat model",
+            r"only supported in v1/responses",
+        ),
+    ),
     Rule(
         kind="overloaded",
         codes=(
             "overloadederror overloaded serverisoverloaded serveroverloaded engineoverloaded "
             "engineoverloadederror capacityexceeded servicetiercapacityexceeded nocapacity "
-            "modelcapacityexhausted queueexceeded provideroverloaded modelnotreadyexception"
+            "modelcapacityexhausted queueexceeded provideroverloaded modelnotreadyexception "
+            "resourceunavailable"
         ),
         phrases=(
             r"overloaded|high (?:demand|traffic)|(?:over|at|no|insufficient) capacity",
@@ -228,13 +237,13 @@ GENERIC_CODES = {
         "invalidprompt validation validationexception failedprecondition invalidimage "
         "invalidimageformat invalidbase64image invalidimageurl imagetoolarge imagetoosmall "
         "imageparseerror invalidimagemode imagefiletoolarge unsupportedimagemediatype "
-        "emptyimagefile failedtodownloadimage imagefilenotfound",
+        "emptyimagefile failedtodownloadimage imagefilenotfound imagedownloadfailed unprocessable",
         401: "authenticationerror authentication unauthenticated unauthorized",
         403: "permissionerror permissiondenied accessdeniedexception forbidden",
         404: "notfounderror notfound",
         429: "ratelimiterror ratelimitexceeded ratelimited resourceexhausted toomanyrequests "
         "throttlingexception slowdown",
-        500: "apierror servererror internalerror internal internalservererror",
+        500: "apierror servererror server internalerror internal internalservererror",
         503: "unavailable unavailableerror serviceunavailable serviceunavailableerror",
         504: "timeout timeouterror requesttimeout deadlineexceeded vectorstoretimeout",
     }.items()

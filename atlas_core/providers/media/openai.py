@@ -1,9 +1,11 @@
 """Media at OpenAI, and at the servers that follow it."""
 
 import math
+import re
 from functools import partial
 from typing import Any
 
+from atlas_core.errors import InvalidRequestError
 from atlas_core.messages import (
     Audio,
     EmbeddingRequest,
@@ -14,8 +16,8 @@ from atlas_core.messages import (
     SpeechRequest,
     TranscriptionRequest,
     Usage,
+    operation_of,
 )
-from atlas_core.providers.capabilities import OPERATIONS
 from atlas_core.providers.faults.fault import Fault
 from atlas_core.providers.media.call import MediaCall, checked_vectors
 from atlas_core.providers.presets import MediaQuirks
@@ -29,7 +31,7 @@ _EXTENSIONS = {"mpeg": "mp3", "wave": "wav", "vnd.wave": "wav"}
 
 
 def plan(model: str, request: MediaRequest, quirks: MediaQuirks) -> MediaCall:
-    operation = OPERATIONS[type(request)]
+    operation = operation_of(request)
     path, renames = quirks.paths[operation], quirks.renames.get(operation, {})
 
     def body(**fields: Any) -> Json:
@@ -45,16 +47,18 @@ def plan(model: str, request: MediaRequest, quirks: MediaQuirks) -> MediaCall:
             voice = request.voice or quirks.default_voice
             return MediaCall(path, body(input=request.text, voice=voice), _speech)
         case TranscriptionRequest():
-            subtype = request.media_type.partition(";")[0].rpartition("/")[2].removeprefix("x-")
-            upload = (
-                f"audio.{_EXTENSIONS.get(subtype, subtype)}",
-                request.audio,
-                request.media_type,
-            )
-            return MediaCall(path, body(language=request.language), _transcript, upload)
+            return MediaCall(path, body(language=request.language), _transcript, _upload(request))
         case EmbeddingRequest():
             read = partial(_embeddings, len(request.texts))
             return MediaCall(path, body(input=request.texts, dimensions=request.dimensions), read)
+
+
+def _upload(request: TranscriptionRequest) -> tuple[str, bytes, str]:
+    # Only the type itself goes on, since it becomes a header of the form.
+    kind = re.match(r"\w+/(?:x-)?([\w.+-]+)", request.media_type, re.ASCII)
+    if kind is None:
+        raise InvalidRequestError("The audio's media type must be one such as audio/wav.")
+    return f"audio.{_EXTENSIONS.get(kind[1], kind[1])}", request.audio, kind[0]
 
 
 def _usage(body: Json) -> Usage | None:

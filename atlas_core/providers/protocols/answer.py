@@ -3,7 +3,7 @@
 import re
 import secrets
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
 from atlas_core.limits import NAME_CHARACTERS, too_deep
@@ -26,14 +26,14 @@ _ENDINGS = {
         "model_context_window_exceeded reasoning_deadline_exceeded continuation",
         "content_filter": "content_filter content_filtered refusal safety recitation blocklist "
         "prohibited_content spii image_safety image_prohibited_content image_recitation "
-        "model_armor escalation guardrail_intervened sensitive",
+        "model_armor escalation guardrail_intervened sensitive language",
         "bad_call": "malformed_function_call unexpected_tool_call too_many_tool_calls "
         "schema_enforcement_failed malformed_tool_use",
         "overloaded": "insufficient_system_resource",
         "server": "error failed network_error",
         "stream_interrupted": "abort aborted cancelled",
         "permission": "pup_limited_disabled",
-        "invalid_request": "missing_thought_signature language",
+        "invalid_request": "missing_thought_signature",
     }.items()
     for reason in reasons.split()
 }
@@ -139,7 +139,9 @@ class Decoder(ABC):
         if not (text or calls or self._may_be_empty):
             raise Fault("malformed_response", "The answer is empty.")
         message = Message("assistant", text, tool_calls=_tool_calls(calls), opaque=self._opaque())
-        return Completion(message, self.usage, truncated, request_id)
+        # With one side uncounted, the figures would make a paid answer look free.
+        counted = self.usage and self.usage.input_tokens and (self.usage.output_tokens or not text)
+        return Completion(message, self.usage if counted else None, truncated, request_id)
 
     def ending(self) -> str:
         """Either "stop" or "length". Raises Fault for every other reason, known or not."""
@@ -186,10 +188,11 @@ def _tool_calls(parts: list[Part]) -> tuple[ToolCall, ...]:
     for part in parts:
         if not part.name or len(part.name) > NAME_CHARACTERS:
             raise Fault("malformed_response", "A tool call has no usable name.", blameless=True)
-        call_id = mend(part.id)
-        if not call_id or call_id in calls or len(call_id) > NAME_CHARACTERS:
-            call_id = f"call_{secrets.token_hex(12)}"
-        calls[call_id] = ToolCall(call_id, mend(part.name), *_arguments(part))
+        call = ToolCall(mend(part.id), mend(part.name), *_arguments(part))
+        # The very same call sent twice must run once; another under a used id gets its own.
+        if not 0 < len(call.id) <= NAME_CHARACTERS or calls.get(call.id, call) != call:
+            call = replace(call, id=f"call_{secrets.token_hex(12)}")
+        calls[call.id] = call
     return tuple(calls.values())
 
 

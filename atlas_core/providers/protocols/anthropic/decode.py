@@ -47,7 +47,7 @@ class MessagesDecoder(Decoder):
                 if self.parts:
                     raise Fault("malformed_response", "The stream starts a second answer.")
                 self.read_usage(as_object(body.get("message")))
-                self.usage = None  # Its output count is a placeholder until the answer ends.
+                self._counts["output_tokens"] = 0  # A placeholder until the answer ends.
             case "message_delta":
                 self.read_usage(body)
                 self._stop(as_object(body.get("delta")))

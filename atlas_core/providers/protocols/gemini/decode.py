@@ -24,15 +24,13 @@ class GeminiDecoder(Decoder):
         self.reason = self.reason or "STOP"
 
     def event(self, body: Json) -> None:
-        self._read(body)
-        # Until the end, an event's counts may leave out the output so far.
-        if self.reason:
+        if "usageMetadata" in body:
             self.read_usage(body)
+        self._read(body)
 
     def _read(self, body: Json) -> None:
         feedback = as_object(body.get("promptFeedback"))
         if blocked := as_text(feedback.get("blockReason")):
-            self.read_usage(body)
             message = as_text(feedback.get("blockReasonMessage"))
             code = blocked[:100]
             raise Fault("content_filter", message or f"The prompt was blocked: {code}.", code=code)

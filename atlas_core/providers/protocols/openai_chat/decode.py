@@ -58,7 +58,7 @@ class ChatDecoder(Decoder):
             self.read_usage(body)
         for choice in as_objects(body.get("choices")):
             if not choice.get("index"):
-                self._choice(choice, as_object(choice.get("delta")))
+                self._choice(choice, as_object(choice.get("delta", choice.get("message"))))
 
     def read_usage(self, body: Json) -> None:
         self.usage = _usage(body.get("usage") or dig(body, "x_groq", "usage")) or self.usage
@@ -108,12 +108,11 @@ class ChatDecoder(Decoder):
         part = self._part_for(
             as_index(delta.get("index")), str(as_index(delta.get("id")) or ""), name
         )
-        repeated = name == part.name
-        if not repeated and len(part.name) <= NAME_CHARACTERS:
+        if name != part.name and len(part.name) <= NAME_CHARACTERS:
             part.name += name
         if not isinstance(arguments, str):
             part.arguments = part.arguments if arguments is None else arguments
-        elif name and repeated and _restates(part, arguments):
+        elif part.pieces and _restates(part.pieces, arguments, named=bool(name)):
             part.pieces[:] = [arguments]
         elif arguments:
             part.pieces.append(arguments)
@@ -128,7 +127,7 @@ class ChatDecoder(Decoder):
             part = self._calls.get(index)
             if part is None and index is None and not name and self._calls:
                 part = next(reversed(self._calls.values()))
-            if part is None or (name and part.name and (call_id or index is None)):
+            if part is None or (name and part.name and _is_another(part, index, call_id, name)):
                 part = self.add(Part("call"))
             if call_id:
                 part.id = part.id or call_id
@@ -144,11 +143,23 @@ class ChatDecoder(Decoder):
             self.parts.insert(0, Part("own", state=state))
 
 
-def _restates(part: Part, arguments: str) -> bool:
-    """Whether a piece that names its call again also repeats its arguments from their start."""
-    if not (part.pieces and arguments.startswith(part.pieces[0]) and arguments.endswith("}")):
+def _is_another(part: Part, index: int | str | None, call_id: str, name: str) -> bool:
+    """Whether a piece with a name, and no id seen before, starts the call after `part`."""
+    return bool(call_id or index is None or (name != part.name and part.pieces))
+
+
+def _restates(pieces: list[str], arguments: str, *, named: bool) -> bool:
+    """Whether `arguments` replaces the pieces so far, as servers that repeat themselves mean it."""
+    if pieces == ["{}"]:
+        return arguments.startswith("{")
+    if not arguments.endswith("}"):
         return False
-    return len(part.pieces) <= len(arguments) and arguments.startswith("".join(part.pieces))
+    end = 0
+    for piece in pieces:
+        if not arguments.startswith(piece, end):
+            return False
+        end += len(piece)
+    return named or end == len(arguments)
 
 
 def _joined_details(details: list[Json]) -> list[Json]:

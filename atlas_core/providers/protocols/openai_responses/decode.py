@@ -70,7 +70,7 @@ class ResponsesDecoder(Decoder):
 
     def _finish(self, response: Json, status: str) -> None:
         if response.get("error"):
-            raise ReportedFault({"error": response["error"]})
+            raise ReportedFault({key: response.get(key) for key in ("error", "error_type")})
         if status == "completed":
             status = as_text(response.get("status")) or status
         for item in self._output(response):

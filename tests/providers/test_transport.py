@@ -1,0 +1,245 @@
+import asyncio
+import base64
+import json
+import ssl
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from atlas_core.errors import ProviderConnectionError
+from atlas_core.providers.client import ProviderClient
+from atlas_core.providers.endpoint import resolve
+from atlas_core.providers.scripted import Say
+from atlas_core.providers.transport import NetworkTransport
+from atlas_core.settings.providers import ProviderSettings
+from tests.providers.wires import GREETING, GREETINGS, HELLO, Heard, chat, client_for, frames
+from tests.support.provider import PROTOCOLS
+
+
+class Listener:
+    """A bare HTTP server that answers chats, or tunnels, and sees every connection."""
+
+    def __init__(self, body, chunked, ends):
+        self.heads, self.writers = [], []
+        self._body, self._chunked, self._ends = body.encode(), chunked, ends
+
+    async def serve(self, reader, writer):
+        self.writers.append(writer)
+        try:
+            while head := (await reader.readuntil(b"\r\n\r\n")).decode():
+                self.heads.append(head)
+                if head.startswith("CONNECT"):
+                    return await self._tunnel(head, reader, writer)
+                length = head.lower().partition("content-length:")[2].split()
+                await reader.readexactly(int(length[0]) if length else 0)
+                if self._body:
+                    await self._answer(writer)
+                else:
+                    writer.close()
+        except (asyncio.IncompleteReadError, ConnectionError):
+            writer.close()
+
+    async def _answer(self, writer):
+        writer.write(b"HTTP/1.1 200 OK\r\nset-cookie: a=b\r\ntransfer-encoding: chunked\r\n\r\n")
+        writer.write(b"%x\r\n%s\r\n" % (len(self._body), self._body))
+        if self._chunked:
+            await asyncio.sleep(0)  # The body's end comes in a packet of its own.
+        if self._ends:
+            writer.write(b"0\r\n\r\n")
+
+    async def _tunnel(self, head, reader, writer):
+        port = int(head.split()[1].rpartition(":")[2])
+        far_reader, far_writer = await asyncio.open_connection("127.0.0.1", port)
+        self.writers.append(far_writer)
+        writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+
+        async def copy(source, sink):
+            while data := await source.read(65536):
+                sink.write(data)
+            sink.close()
+
+        await asyncio.gather(copy(reader, far_writer), copy(far_reader, writer))
+
+
+@pytest.fixture
+async def listen():
+    started = []
+
+    async def start(body=None, *, tls=None, chunked=False, ends=True):
+        listener = Listener(json.dumps(chat()) if body is None else body, chunked, ends)
+        server = await asyncio.start_server(listener.serve, "127.0.0.1", 0, ssl=tls)
+        listener.address = f"127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        listener.url = f"{'https' if tls else 'http'}://{listener.address}/v1"
+        started.append((server, listener))
+        return listener
+
+    yield start
+    for server, listener in started:
+        server.close()
+        for writer in listener.writers:
+            writer.transport.abort()
+    await asyncio.sleep(0)
+
+
+@pytest.fixture
+def tls(tmp_path, monkeypatch):
+    """A server's context whose certificate, in authority.pem, nothing trusts yet."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name.from_rfc4514_string("CN=atlas")
+    now = datetime.now(UTC)
+    certificate = (
+        x509.CertificateBuilder(
+            name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1)
+        )
+        .add_extension(
+            x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), False
+        )
+        .sign(key, hashes.SHA256())
+    )
+    pem = serialization.Encoding.PEM
+    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    (tmp_path / "authority.pem").write_bytes(certificate.public_bytes(pem))
+    (tmp_path / "key.pem").write_bytes(secret)
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.delenv("SSL_CERT_DIR", raising=False)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "authority.pem", tmp_path / "key.pem")
+    return context
+
+
+async def ask(transport, url, timeout=30):
+    answer = await client_for(transport, url).complete("m", HELLO, connect_timeout=timeout)
+    return answer.message.text
+
+
+@pytest.mark.parametrize("variable", ["HTTP_PROXY", "http_proxy", "ALL_PROXY"])
+async def test_a_proxy_from_the_environment_is_used(transport, listen, monkeypatch, variable):
+    origin, proxy = await listen(), await listen()
+    monkeypatch.setenv(variable, f"http://ana:secret@{proxy.address}")
+    await ask(transport, origin.url)
+    assert proxy.heads[0].startswith(f"POST {origin.url}/chat/completions ")
+    assert base64.b64encode(b"ana:secret").decode() in proxy.heads[0]
+    assert origin.heads == []
+
+
+async def test_no_proxy_exempts_a_host(transport, listen, monkeypatch):
+    origin, proxy = await listen(), await listen()
+    monkeypatch.setenv("HTTP_PROXY", proxy.address)
+    monkeypatch.setenv("NO_PROXY", "example.invalid, 127.0.0.1")
+    await ask(transport, origin.url)
+    assert (len(origin.heads), proxy.heads) == (1, [])
+
+
+async def test_https_is_tunnelled_so_the_proxy_sees_no_key(
+    transport, listen, tls, tmp_path, monkeypatch
+):
+    origin, proxy = await listen(tls=tls), await listen()
+    monkeypatch.setenv("HTTPS_PROXY", proxy.address)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+    assert await ask(transport, origin.url) == "Hi"
+    assert proxy.heads[0].startswith(f"CONNECT {origin.address} ")
+    assert "Bearer" not in proxy.heads[0]
+
+
+async def test_a_folder_of_authorities_is_trusted(transport, listen, tls, tmp_path, monkeypatch):
+    (tmp_path / "authority.pem").rename(tmp_path / "187ecc38.0")  # OpenSSL's hash of CN=atlas.
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
+    assert await ask(transport, (await listen(tls=tls)).url) == "Hi"
+
+
+async def test_an_untrusted_certificate_is_refused(transport, listen, tls):
+    origin = await listen(tls=tls)
+    with pytest.raises(ProviderConnectionError, match="certificate"):
+        await ask(transport, origin.url)
+    assert origin.heads == []
+
+
+async def test_unreadable_authorities_matter_only_for_https(transport, listen, tls, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", "no-such-file.pem")
+    assert await ask(transport, (await listen()).url) == "Hi"
+    with pytest.raises(ProviderConnectionError, match="SSL_CERT_FILE"):
+        await ask(transport, (await listen(tls=tls)).url)
+
+
+async def test_a_socks_proxy_is_refused_rather_than_passed_by(transport, listen, monkeypatch):
+    origin, proxy = await listen(), await listen()
+    monkeypatch.setenv("ALL_PROXY", f"socks5://{proxy.address}")
+    with pytest.raises(ProviderConnectionError, match="socks5"):
+        await ask(transport, origin.url)
+    assert origin.heads == []
+
+
+async def test_a_connect_timeout_is_a_connection_error(transport, listen):
+    silent = await listen()  # It waits for HTTP, so a TLS handshake never ends.
+    with pytest.raises(ProviderConnectionError, match=r"within 0\.05 s"):
+        await ask(transport, f"https://{silent.address}/v1", timeout=0.05)
+
+
+async def test_neither_cookies_nor_netrc_are_sent(transport, listen, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("default login ana password secret")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    origin = await listen()
+    endpoint = resolve("p", ProviderSettings(base_url=origin.url), {}, {})
+    for _ in range(2):
+        await ProviderClient(endpoint, transport).complete("m", HELLO, connect_timeout=30)
+    assert not any(word in origin.heads[1].lower() for word in ("cookie", "authorization"))
+
+
+async def test_a_dropped_request_is_not_sent_again(transport, listen):
+    origin = await listen("")
+    for call in (lambda: ask(transport, origin.url), client_for(transport, origin.url).models):
+        with pytest.raises(ProviderConnectionError):
+            await call()
+    assert len(origin.heads) == 2
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+async def test_a_finished_streams_connection_is_used_again(transport, listen, protocol):
+    origin = await listen(frames(*GREETINGS[protocol], "[DONE]"), chunked=True)
+    client = client_for(transport, origin.url, protocol=protocol)
+    for _ in range(3):
+        await client.stream("m", HELLO, Heard(), connect_timeout=30)
+    assert len(origin.writers) == 1
+
+
+async def test_a_server_that_lingers_after_its_answer_is_not_waited_for(transport, listen):
+    origin = await listen(frames(*GREETINGS["openai_chat"], "[DONE]"), ends=False)
+    answer = await client_for(transport, origin.url).stream("m", HELLO, Heard(), connect_timeout=30)
+    assert answer.message.text == GREETING
+
+
+async def test_cancelling_closes_the_connection(connect):
+    server, client = connect(Say("Half", then="hang"))
+    call = asyncio.create_task(client.stream("model", HELLO, Heard(), connect_timeout=30))
+    await asyncio.to_thread(server.wait_for, requests=1)
+    call.cancel()
+    await asyncio.to_thread(server.wait_for, disconnects=1)
+    assert call.cancelled()
+
+
+async def test_concurrent_calls_do_not_queue(connect):
+    everyone = asyncio.Barrier(250)
+
+    async def once_all_have_come(received):
+        await everyone.wait()
+        return "Hi"
+
+    _, client = connect(once_all_have_come)
+    calls = [client.complete("model", HELLO, connect_timeout=60) for _ in range(everyone.parties)]
+    assert {answer.message.text for answer in await asyncio.gather(*calls)} == {"Hi"}
+
+
+@pytest.mark.filterwarnings("error")
+def test_one_transport_serves_one_loop_after_another(serve_provider):
+    server, transport = serve_provider("Hi", models=("m",)), NetworkTransport()
+    assert [asyncio.run(ask(transport, server.base_url)) for _ in range(2)] == ["Hi", "Hi"]
+
+
+async def test_the_sandboxs_address_never_reaches_the_network(transport):
+    client = ProviderClient(resolve("sandbox", ProviderSettings(), {}, {}), transport)
+    with pytest.raises(ProviderConnectionError, match="not a network address"):
+        await client.complete("primary", HELLO, connect_timeout=30)
