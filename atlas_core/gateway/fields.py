@@ -72,5 +72,5 @@ class Fields:
         for name, value in self._left.items():
             if not defaults or name not in defaults:
                 refuse_unknown(self.path, name)
-            if value not in defaults[name]:
+            if not any(value == usual and type(value) is type(usual) for usual in defaults[name]):
                 refuse(self.path + name, "is supported only with its default value; leave it out")

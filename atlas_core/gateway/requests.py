@@ -182,6 +182,8 @@ def _with_speaker(message: Message, item: dict[str, Any]) -> Message:
 def _check_message(item: dict[str, Any], path: str) -> None:
     """Refuses what `to_messages` has passed over."""
     _check_known(item, _MESSAGE_FIELDS, path)
+    if not isinstance(item.get("name") or "", str):
+        refuse(f"{path}name", "must be a string")
     if item.get("tool_calls") and item["role"] != "assistant":
         refuse(f"{path}tool_calls", "belongs to the assistant's messages")
     for index, call in enumerate(item.get("tool_calls") or ()):

@@ -10,7 +10,10 @@ _FORMATS = {"date": "2026-01-01", "date-time": "2026-01-01T00:00:00Z"}
 
 def sample(schema: Mapping[str, Any]) -> Any:
     """Types, choices and lower bounds are met; patterns and the like are not."""
-    return _Sampler(schema).value(schema, 0)
+    try:
+        return _Sampler(schema).value(schema, 0)
+    except (AttributeError, LookupError, TypeError):
+        return {}  # A gateway client may send anything as a schema.
 
 
 class _Sampler:

@@ -1,0 +1,125 @@
+from typing import get_type_hints
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openai.types.chat.completion_create_params import CompletionCreateParamsBase
+
+from atlas_core.errors import InvalidRequestError
+from atlas_core.gateway.requests import read_chat, read_embedding
+
+USER = {"role": "user", "content": "Hello"}
+HELLO = {"model": "default", "messages": [USER]}
+IMAGE = {"url": "https://pictures.invalid/cat.png"}
+
+
+def user_part(part):
+    return {"messages": [{"role": "user", "content": [part]}]}
+
+
+@pytest.mark.parametrize(
+    ("fields", "named"),
+    [
+        ({"model": None}, "model"),
+        ({"model": 7}, "model"),
+        ({"messages": []}, "messages"),
+        ({"messages": "Hello"}, "messages"),
+        ({"n": 2}, "n"),
+        ({"logprobs": True}, "logprobs"),
+        ({"store": True}, "store"),
+        ({"top_k": 0}, "top_k"),
+        ({"temperature": 3}, "temperature"),
+        ({"temperature": True}, "temperature"),
+        ({"max_tokens": 1.5}, "max_tokens"),
+        ({"max_tokens": 5, "max_completion_tokens": 6}, "max_tokens"),
+        ({"stream": "yes"}, "stream"),
+        ({"stop": [1]}, "stop"),
+        ({"stream_options": {"chunk_size": 1}}, "stream_options.chunk_size"),
+        ({"tools": [{"type": "custom", "custom": {}}]}, "tools[0].type"),
+        ({"tools": [{"type": "function", "function": {}}]}, "tools[0].function.name"),
+        ({"tool_choice": "weather"}, "tool_choice"),
+        ({"response_format": {"type": "json_schema"}}, "response_format.json_schema"),
+        ({"messages": [USER | {"cache_control": {"ttl": 1}}]}, "messages[0].cache_control"),
+        ({"messages": [USER | {"tool_calls": [1]}]}, "messages[0].tool_calls"),
+        ({"messages": [USER | {"name": ["ana"]}]}, "messages[0].name"),
+        ({"messages": [{"role": "assistant", "refusal": "No"}]}, "messages[0].refusal"),
+        (user_part({"type": "input_audio"}), "messages[0].content[0].type"),
+        (user_part({"type": "text", "text": "a", "cache": 1}), "messages[0].content[0].cache"),
+        (
+            user_part({"type": "image_url", "image_url": IMAGE | {"detail": "low"}}),
+            "messages[0].content[0].image_url.detail",
+        ),
+    ],
+)
+def test_what_cannot_be_passed_on_is_refused_by_name(fields, named):
+    with pytest.raises(InvalidRequestError) as refused:
+        read_chat(HELLO | fields)
+
+    assert refused.value.code == named
+    assert named in str(refused.value)
+
+
+@pytest.mark.parametrize("name", sorted(get_type_hints(CompletionCreateParamsBase)))
+@pytest.mark.parametrize("value", [True, 3, "low", ["a"], {"a": 1}])
+def test_no_parameter_of_the_official_client_is_dropped(name, value):
+    try:
+        order = read_chat(HELLO | {name: value})
+    except InvalidRequestError as error:
+        assert error.code.startswith(name)
+    else:
+        assert order != read_chat(HELLO)
+
+
+def test_nulls_and_defaults_ask_for_nothing():
+    idle = {"n": 1, "logprobs": False, "audio": None, "presence_penalty": 0, "tools": []}
+
+    assert read_chat(HELLO | idle | {"response_format": {"type": "text"}}) == read_chat(HELLO)
+
+
+def test_a_participants_name_opens_its_text():
+    order = read_chat(HELLO | {"messages": [USER | {"name": "ana"}]})
+
+    assert order.request.messages[0].text == "ana: Hello"
+
+
+def test_a_formats_description_moves_into_its_schema():
+    details = {"name": "city", "description": "A city.", "schema": {"type": "object"}}
+
+    order = read_chat(HELLO | {"response_format": {"type": "json_schema", "json_schema": details}})
+
+    assert order.request.json_format.schema == {"type": "object", "description": "A city."}
+
+
+@pytest.mark.parametrize(
+    "fields", [{"input": [[1, 2]]}, {"encoding_format": "int8"}, {"dimensions": 0}, {"task": "x"}]
+)
+def test_an_embedding_request_is_refused_by_name_too(fields):
+    with pytest.raises(InvalidRequestError) as refused:
+        read_embedding({"model": "default", "input": "a"} | fields)
+
+    assert [refused.value.code] == list(fields)
+
+
+WORDS = st.sampled_from(
+    "role user assistant tool content type text image_url url function name arguments id "
+    "tool_calls tool_call_id parameters json_schema schema description".split()
+)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers(0, 2) | WORDS,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(WORDS, inner, max_size=4),
+    max_leaves=8,
+)
+
+
+@given(
+    st.sampled_from(["user", "assistant", "tool"]),
+    st.dictionaries(WORDS, VALUES, max_size=3),
+    st.dictionaries(st.sampled_from(["tools", "tool_choice", "response_format"]), VALUES),
+)
+def test_any_json_is_read_or_refused_by_name(role, message, options):
+    try:
+        order = read_chat(HELLO | {"messages": [USER | {"role": role} | message]} | options)
+    except InvalidRequestError as error:
+        assert error.code in str(error)
+    else:
+        assert isinstance(order.request.messages[0].text, str)

@@ -1,0 +1,34 @@
+import httpx
+from playwright.sync_api import expect
+
+from tests.support.app import eventually
+
+
+def test_a_key_is_made_shown_once_used_and_revoked(serve_atlas, page):
+    server = serve_atlas()
+    page.goto(f"{server.url}/gateway")
+    expect(page.get_by_text("No key yet")).to_be_visible()
+
+    page.get_by_role("button", name="Create a key").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Name").fill("shop")
+    dialog.get_by_label("Budget in tokens").fill("0")
+    dialog.get_by_role("button", name="Create").click()
+    expect(dialog.get_by_text("cannot be shown again")).to_be_visible()
+    expect(dialog.get_by_text(f'base_url="{server.url}/v1"')).to_be_visible()
+    key = dialog.locator("code").first.inner_text()
+
+    def status():
+        hello = {"model": "default", "messages": [{"role": "user", "content": "Hello"}]}
+        headers = {"authorization": f"Bearer {key}"}
+        url = f"{server.url}/v1/chat/completions"
+        return httpx.post(url, json=hello, headers=headers, timeout=60).status_code
+
+    assert status() == 429
+    dialog.get_by_role("button", name="Close").click()
+    page.get_by_role("button", name="Revoke a key").click()
+    dialog.get_by_role("combobox").click()
+    page.get_by_role("option", name="shop").click()
+    assert key not in page.content()
+    dialog.get_by_role("button", name="Revoke").click()
+    eventually(lambda: status() == 401)
