@@ -75,7 +75,7 @@ class Cap:
         if window is None:
             return 0, 0
         per = self.budget.per
-        whose = {} if per == "all" else {per: self.holder}
+        whose: dict[str, str] = {} if per == "all" else {per: self.holder}
         return logged_use(connection, window.starts, now, metered_traffic(per, sandbox), whose)
 
     def reached(self, nanos: int, tokens: int, percent: int) -> bool:

@@ -164,10 +164,13 @@ def unavailable(cause: Exception | None = None) -> StorageError:
     return error
 
 
-def _acknowledge(settlement: Settlement, warnings: list[BudgetEvent]) -> None:
-    tried = settlement.tried
+def stop_waiting(tried: asyncio.Future[None] | None) -> None:
     if tried and not tried.done() and not tried.get_loop().is_closed():
         tried.set_result(None)
+
+
+def _acknowledge(settlement: Settlement, warnings: list[BudgetEvent]) -> None:
+    stop_waiting(settlement.tried)
     for warning in warnings:
         try:
             settlement.reservation.claim.emit(warning)

@@ -8,7 +8,7 @@ from decimal import Decimal
 from atlas_core.budgets import wording
 from atlas_core.budgets.admission import Demand, Prices
 from atlas_core.budgets.caps import Cap, caps_for, to_nanos
-from atlas_core.budgets.clerk import Answer, Clerk, Settlement, unavailable
+from atlas_core.budgets.clerk import Answer, Clerk, Settlement, stop_waiting, unavailable
 from atlas_core.budgets.leases import Leases
 from atlas_core.budgets.postings import Claim, Reservation
 from atlas_core.events import Event, Scope
@@ -64,6 +64,8 @@ class Ledger:
         claim = Claim(caps, scope, model, demand, emit)
         loop = asyncio.get_running_loop()
         answer: Answer = loop.create_future()
+        asked = time.monotonic()
+        timer: asyncio.TimerHandle
 
         def watch() -> None:
             nonlocal timer
@@ -78,7 +80,6 @@ class Ledger:
             else:
                 timer = loop.call_later(_next_look(left), watch)
 
-        asked = time.monotonic()
         timer = loop.call_later(_next_look(deadline - self._clock.monotonic()), watch)
         self._clerk.claim(claim, answer)
         try:
@@ -99,7 +100,7 @@ class Ledger:
         loop = asyncio.get_running_loop()
         tried: asyncio.Future[None] = loop.create_future()
         self._clerk.settle(Settlement(reservation, nanos, usage.total_tokens, tried))
-        timer = loop.call_later(SETTLE_PATIENCE, lambda: tried.done() or tried.set_result(None))
+        timer = loop.call_later(SETTLE_PATIENCE, stop_waiting, tried)
         try:
             await tried
         finally:

@@ -80,7 +80,7 @@ def charge(
             scope=claim.scope,
             kind="warning",
             model=claim.model,
-            message=wording.warning(cap, meter, now),
+            message=wording.warning(cap, meter),
             budget=cap.name,
             holder=cap.holder,
         )

@@ -62,7 +62,8 @@ class Allowance:
     @property
     def message(self) -> str:
         """Plain text about an allowance that is running low or spent."""
-        return wording.warning(self.cap, self.meter, self.time, spent=self.state == "spent")
+        used = wording.warning(self.cap, self.meter, spent=self.state == "spent")
+        return used + wording.reset_sentence(self.cap, self.time)
 
 
 def allowances_of(

@@ -21,8 +21,9 @@ def _unpriced(settings: Settings) -> Iterator[str]:
                 budgets_of.setdefault(model, []).append(name)
     for model, names in budgets_of.items():
         if not _is_priced(settings, model):
+            caps = "cap of budget" if len(names) == 1 else "caps of budgets"
             yield (
-                f"{model} is unpriced, so it is skipped under the dollar cap of budget "
+                f"{model} is unpriced, so it is skipped under the dollar {caps} "
                 f"{', '.join(names)}. Give the model an input_price and an output_price (0 if it "
                 "is free)."
             )

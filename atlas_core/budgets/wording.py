@@ -47,8 +47,8 @@ def refusal(cap: Cap, meter: Meter, need: Need, now: float) -> BudgetExceededErr
     return _error(
         cap,
         now,
-        f"{_subject(cap)} {state}: {left} of {limit} is left, and the call may need {needed}."
-        f"{_reset_sentence(cap, now)} {advice}, or ask an admin to raise it on the Budgets page.",
+        f"{_subject(cap)} {state}: it has {left} of {limit} left, and the call may need {needed}."
+        f"{reset_sentence(cap, now)} {advice}, or ask an admin to raise it on the Budgets page.",
     )
 
 
@@ -57,18 +57,18 @@ def crowded_out(cap: Cap, now: float) -> BudgetExceededError:
         cap,
         now,
         f"{_subject(cap)} has no room: calls in flight have reserved what is left, and did not "
-        f"end in time.{_reset_sentence(cap, now)} Try again in a moment.",
+        f"end in time.{reset_sentence(cap, now)} Try again in a moment.",
     )
 
 
-def warning(cap: Cap, meter: Meter, now: float, *, spent: bool = False) -> str:
+def warning(cap: Cap, meter: Meter, *, spent: bool = False) -> str:
     state = "is spent" if spent else "is running low"
     used = []
     if cap.nanos is not None:
         used.append(f"{dollars(meter.nanos)} of {dollars(cap.nanos)}")
     if cap.tokens is not None:
         used.append(f"{meter.tokens:,} of {cap.tokens:,} tokens")
-    return f"{_subject(cap)} {state}: {' and '.join(used)} used.{_reset_sentence(cap, now)}"
+    return f"{_subject(cap)} {state}: {' and '.join(used)} used."
 
 
 def unpriced(cap: Cap, model: str) -> UnpricedModelError:
@@ -82,7 +82,7 @@ def _resets(time: datetime) -> str:
     return f" It resets on {time:%Y-%m-%d at %H:%M} ({time.tzinfo})."
 
 
-def _reset_sentence(cap: Cap, now: float) -> str:
+def reset_sentence(cap: Cap, now: float) -> str:
     reset = resets_at(cap, now)
     return _resets(reset) if reset else ""
 

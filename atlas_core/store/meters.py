@@ -150,8 +150,8 @@ class Meters:
 
     def expire(self, lease: Lease) -> None:
         """Charge a process's reservations in full, unless it has renewed them meanwhile."""
-        for *parts, nanos, tokens in self._run(_EXPIRE, lease).fetchall():
-            key = MeterKey(*parts)
+        for ends, series, holder, nanos, tokens in self._run(_EXPIRE, lease).fetchall():
+            key = MeterKey(ends, series, holder)
             (self.get(key) or self.start(key)).add(nanos, tokens)
 
     def drop(self, key: MeterKey, *, before: float) -> None:

@@ -96,7 +96,7 @@ def test_a_killed_processs_reservation_is_charged_when_it_expires(serve_provider
         assert standing(atlas.engine, "cap").meter.held_nanos == 300_000_000
         eventually(lambda: clock.advance(0.5) or standing(atlas.engine, "cap").usd)
         assert standing(atlas.engine, "cap").usd == Decimal("0.30")
-        with pytest.raises(errors.BudgetExceededError, match=r"\$0.20 of \$0.50 is left"):
+        with pytest.raises(errors.BudgetExceededError, match=r"\$0.20 of \$0.50 left"):
             ask(atlas)
     assert a.count == 1
 

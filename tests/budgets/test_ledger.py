@@ -145,7 +145,7 @@ async def test_a_waiting_call_is_refused_once_the_money_is_really_gone(one):
     held = await one.reserve(80)
     task = await waiting(one, 80)
     await one.settle(held, 80)
-    with pytest.raises(BudgetExceededError, match=r"\$0.20 of \$1.00 is left"):
+    with pytest.raises(BudgetExceededError, match=r"\$0.20 of \$1.00 left"):
         await task
 
 
@@ -176,7 +176,7 @@ async def test_the_output_limit_is_lowered_to_what_is_left_but_not_below_1024(on
     held = await one.reserve(None)
     assert held.output_limit == 1024
     await one.settle(held, 1)
-    with pytest.raises(BudgetExceededError, match="1,023 of 5,000 tokens is left"):
+    with pytest.raises(BudgetExceededError, match="1,023 of 5,000 tokens left"):
         await one.reserve(None)
     assert (await one.reserve(None, most=512)).output_limit == 512
 
@@ -263,7 +263,7 @@ async def test_the_warning_comes_once_for_each_holder_and_period(start):
     assert [(e.kind, e.budget, e.holder) for e in first.events] == [
         ("warning", "cap", holder) for holder in ("ana", "bo", "ana")
     ]
-    assert "$0.80 of $1.00 used. It resets on 2027-03-11 at 00:00 (UTC)." in first.events[0].message
+    assert "for user ana is running low: $0.80 of $1.00 used." in first.events[0].message
 
 
 async def test_a_changed_cap_keeps_the_spend_and_warns_afresh(one):

@@ -29,7 +29,7 @@ def terms(budget: BudgetSettings) -> str:
         whom = f"for each of {format.plural(len(budget.only), budget.per)}"
     else:
         whom = f"for each {budget.per}"
-    then = f", then {budget.when_spent} answers" if budget.when_spent else ""
+    then = f"; after that, calls go to {budget.when_spent}" if budget.when_spent else ""
     return f"{' and '.join(limits)}{_PERIODS[budget.period]} {whom}{then}"
 
 

@@ -81,7 +81,7 @@ def _tiles(total: Spender) -> None:
             st.metric(
                 label,
                 literal(known),
-                delta_description=f"{tokens}, some unpriced" if rest else tokens,
+                delta_description=f"+ unpriced; {tokens}" if rest else tokens,
                 help=_MEANINGS.get(label),
                 border=True,
                 height="stretch",
@@ -148,7 +148,7 @@ def _bars(spenders: list[Spender], by: Dimension, in_dollars: bool) -> go.Figure
         legend={"traceorder": "normal"},
         xaxis={
             "tickprefix": "$" if in_dollars else "",
-            "range": [0, max(totals, default=0) * 1.3 or 1],
+            "range": [0, max(totals, default=0) * 1.4 or 1],
         },
         yaxis={
             "autorange": "reversed",
@@ -170,7 +170,7 @@ def _bars(spenders: list[Spender], by: Dimension, in_dollars: bool) -> go.Figure
                 marker_color=_COLORS[cause],
             )
     for place, total, spender in zip(places, totals, spenders, strict=True):
-        label = _amount(spender, CAUSES, in_dollars)
+        label = _amount(spender, CAUSES, in_dollars).replace(" + ", "<br>+ ")
         figure.add_annotation(
             x=total, y=place, text=label, xanchor="left", xshift=4, showarrow=False
         )

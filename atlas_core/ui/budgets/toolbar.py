@@ -30,7 +30,7 @@ def toolbar() -> bool:
             save.warn(warning)
     if traffic == "Sandbox":
         st.caption(
-            f"{theme.SCRIPTED_BADGE} The sandbox's prices are made up. Its calls draw on "
+            f"{theme.SCRIPTED_BADGE} The sandbox's calls cost no real money. They draw on "
             "allowances of their own, and never on real ones."
         )
     return traffic == "Sandbox"
