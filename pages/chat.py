@@ -7,7 +7,6 @@ from atlas_core.ui import session
 from atlas_core.ui.chat import composer, conversation, sidebar, state, welcome
 
 viewer = session.authorize(Role.USER)
-st.set_page_config(layout="centered")
 st.html(state.STYLE)
 
 view = state.open_view(viewer)

@@ -54,6 +54,7 @@ class ToolCalls:
         self._approve = approve
         self._loops = LoopDetector(agent.max_repeats)
         self._made = 0
+        self._evidence: tuple[str, ...] | None = None
         self.offered = tuple(tool.spec for tool in tools.values() if tool.permitted(context.rights))
         #: The last reply's calls included one that went round in a circle.
         self.looping = False
@@ -93,7 +94,11 @@ class ToolCalls:
             evidence=loop.evidence,
             **self._about(call),
         )
-        await self._record(call, loop.result, "repeat", Note("loop", loop.message, loop.evidence))
+        # The message of a stop is that of the run's ending.
+        note = Note("loop", "" if loop.stop else loop.message, loop.evidence)
+        notes = () if loop.evidence == self._evidence else (note,)
+        self._evidence = loop.evidence
+        await self._record(call, loop.result, "repeat", *notes)
         if loop.stop:
             raise LoopDetectedError(loop.message)
 

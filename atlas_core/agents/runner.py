@@ -153,7 +153,7 @@ async def _ending(work: Work) -> AsyncIterator[None]:
     kind = "ok"
     try:
         yield
-    except (Exception, asyncio.CancelledError) as error:
+    except BaseException as error:
         ending = _summed(work, _describe(work, error))
         kind = "cancelled" if isinstance(error, asyncio.CancelledError) else ending.kind
         if isinstance(error, AtlasError):

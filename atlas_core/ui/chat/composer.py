@@ -9,6 +9,15 @@ from atlas_core.ui import notices, session, text, theme
 from atlas_core.ui.chat import attachments, state
 
 _INPUT = "chat.input"
+# An input that was disabled has lost the cursor. On a phone, giving it back would open a keyboard.
+_FOCUS = """<script>
+setTimeout(() => {
+    const idle = document.activeElement === document.body && getSelection().isCollapsed;
+    if (idle && matchMedia("(hover: hover)").matches) {
+        document.querySelector('[data-testid="stChatInputTextArea"]')?.focus();
+    }
+}, 200);
+</script>"""
 
 
 def draw(view: View | None) -> str | None:
@@ -22,7 +31,7 @@ def draw(view: View | None) -> str | None:
         with st.container():
             if problem := st.session_state.pop(state.PROBLEM, None):
                 notices.error(problem)
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="chat-bar"):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             agent: str | None = st.selectbox(
                 "Agent",
                 agents,
@@ -33,18 +42,22 @@ def draw(view: View | None) -> str | None:
                 disabled=running or not agents,
                 persist_state="session",
             )
-            st.caption(_route(agent) if agent else "No agent yet", wrap=False)
+            st.markdown(_route(agent) if agent else "", wrap=False, width="stretch")
             if view and running:
                 name = view.conversation.name
                 st.button("Stop", icon=":material/stop_circle:", on_click=state.stop, args=(name,))
-        st.chat_input(
-            "Send a message",
-            key=_INPUT,
-            accept_file="multiple",
-            file_type=attachments.EXTENSIONS,
-            disabled=running or agent is None,
-            on_submit=_submit,
-        )
+        with st.container(key="chat-focus"):
+            if view and not running:
+                st.html(_FOCUS, unsafe_allow_javascript=True)
+    # Left to place itself, the input keeps the page scrolled to its end. The welcome starts on top.
+    (st if view else st.bottom).chat_input(
+        "Send a message",
+        key=_INPUT,
+        accept_file="multiple",
+        file_type=attachments.EXTENSIONS,
+        disabled=running or agent is None,
+        on_submit=_submit,
+    )
     return agent
 
 
@@ -57,7 +70,7 @@ def is_scripted(agent: str) -> bool:
 def _route(agent: str) -> str:
     engine = session.engine()
     models = " → ".join(map(text.literal, engine.models_of(engine.settings.agent(agent).chain)))
-    return f"{theme.SCRIPTED_BADGE} {models}" if is_scripted(agent) else models
+    return f"{theme.SCRIPTED_BADGE if is_scripted(agent) else ''} :small[:gray[{models}]]"
 
 
 @state.action

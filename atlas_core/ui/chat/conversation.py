@@ -14,6 +14,7 @@ from atlas_core.ui.chat import endings, state, steps, turns
 
 _MENU = "chat.menu"
 _WHOLE_PAGE = "chat.whole_page"
+_STAGE = "chat.stage"
 #: Seconds for which one run of the fragment streams. Other fragments wait that long at most.
 _BURST = 1.0
 #: Seconds between two frames: of one answer, and of any two answers in the process.
@@ -140,8 +141,12 @@ def _follow(name: str, run_id: str) -> None:
     if view.live is None:
         slot.caption(":shimmer[Working on the answer]")
     else:
-        # The rest of the page is drawn only after this returns, so the first run must not linger.
-        _stream(view.live, slot, 0 if given else _BURST)
+        stage = view.live.stage
+        # A run of the whole page, or one after a change, must not linger: only when it ends does
+        # Streamlit clear what is no longer drawn, such as withdrawn text.
+        changed = st.session_state.get(_STAGE) != stage
+        st.session_state[_STAGE] = stage
+        _stream(view.live, slot, 0 if given or changed else _BURST)
 
 
 def _stream(live: LiveRun, slot: DeltaGenerator, seconds: float) -> None:

@@ -36,14 +36,14 @@ def draw(turn: Turn, name: str, agent: str | None) -> None:
             ":material/content_cut: The answer was cut off at the output limit. "
             "Ask for the rest, or raise max\\_output\\_tokens on the Agents page."
         )
-    with st.container(horizontal=True, key=f"chat-foot-{turn.run_id}"):
+    with st.container(horizontal=True):
         if ending.tries:
             _receipt(ending, turn.run_id)
         if agent:
             paused = ending.kind in _PAUSES
             st.button(
                 "Continue" if paused else "Try again",
-                key=f"chat.resume.{turn.run_id}",
+                key=f"chat-resume-{turn.run_id}",
                 icon=":material/play_arrow:" if paused else ":material/refresh:",
                 type="tertiary" if ending.kind == "ok" else "primary",
                 size="small",

@@ -69,8 +69,8 @@ def _note(note: Note) -> None:
         case "budget":
             st.caption(f":material/savings: {said}")
         case "loop":
-            with st.container(border=True, gap="xsmall"):
-                st.markdown(f":orange[:material/repeat:] {said}")
+            with st.container(border=True, gap="xxsmall"):
+                st.caption(said or "The calls that ended the run:")
                 text.plain("\n".join(note.evidence), muted=True)
 
 

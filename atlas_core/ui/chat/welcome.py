@@ -4,7 +4,7 @@ import streamlit as st
 
 from atlas_core.access import Role, Viewer
 from atlas_core.providers.sandbox import SUGGESTIONS, Suggestion
-from atlas_core.ui import notices, outage, session, text
+from atlas_core.ui import notices, outage, session, text, theme
 from atlas_core.ui.chat import state
 from atlas_core.ui.chat.composer import is_scripted
 
@@ -28,37 +28,36 @@ def draw(viewer: Viewer) -> None:
 
 
 def _connect(viewer: Viewer) -> None:
-    with st.container(border=True, gap="xsmall"):
-        st.subheader("Connect a model", icon=":material/power:", anchor=False)
-        st.markdown(
-            "Until then the **sandbox** answers: it is scripted, free and never leaves this "
-            "machine. For real answers, add a provider's key, or the address of a local model "
-            "on Ollama, llama.cpp or vLLM."
-        )
-        if viewer.can(Role.ADMIN):
-            st.page_link(
-                "pages/providers.py",
-                label="**Connect a provider or a local model**",
-                icon=":material/arrow_forward:",
-            )
-        else:
-            st.caption("An admin can do that on the Providers page.")
+    advice = (
+        "Add a provider's key, or the address of a local model on Ollama, llama.cpp or vLLM. "
+        "Until then a scripted sandbox answers, free of charge and with no network."
+    )
+    with notices.card("No model is connected yet", advice):
+        if not viewer.can(Role.ADMIN):
+            st.caption("An admin can connect one on the Providers page.")
+        elif st.button(
+            "Connect a provider or a local model", icon=":material/power:", type="primary"
+        ):
+            st.switch_page("pages/providers.py")
 
 
 def _introduce(name: str) -> None:
     agent = session.engine().settings.agent(name)
-    with st.container(border=True, gap="xsmall"):
-        st.subheader(text.literal(name), icon=":material/smart_toy:", anchor=False)
-        can = f"It can use {', '.join(agent.tools)}." if agent.tools else "It has no tools."
-        text.plain(f"{can} Type below, or choose another agent there.", muted=True)
+    can = f"It can use {', '.join(agent.tools)}. " if agent.tools else ""
+    advice = text.literal(f"{can}Type a message below, or choose another agent there.")
+    notices.empty(f"Ask {text.literal(name)}", advice, icon=":material/smart_toy:")
 
 
 def _suggest(suggestions: list[Suggestion]) -> None:
-    if suggestions:
-        st.caption("Or watch a guard at work, acted out by the sandbox:")
-    with st.container(horizontal=True, gap="xsmall", key="chat-suggestions"):
+    if not suggestions:
+        return
+    purpose = "The sandbox acts out the ways in which an agent goes wrong."
+    with (
+        notices.card(f"Watch a guard at work {theme.SCRIPTED_BADGE}", purpose),
+        st.container(horizontal=True, gap="xsmall", key="chat-suggestions"),
+    ):
         for suggestion in suggestions:
-            st.button(suggestion.label, on_click=_act_out, args=(suggestion,))
+            st.button(suggestion.label, size="small", on_click=_act_out, args=(suggestion,))
 
 
 @state.action

@@ -1,0 +1,158 @@
+"""The Chat page in Chromium, on a real server."""
+
+import io
+import threading
+
+import PIL.Image
+from playwright.sync_api import expect
+
+from atlas_core.messages import Usage
+from atlas_core.providers.scripted import Call, Fail, Say
+from tests.support.app import run_atlas
+from tests.support.provider import chain_settings
+from tests.support.runs import said
+
+
+def send(page, text):
+    box = page.get_by_placeholder("Send a message")
+    box.fill(text)
+    box.press("Enter")
+
+
+def main(page):
+    return page.get_by_test_id("stMainBlockContainer")
+
+
+def button(page, name):
+    # An icon's name is part of a button's accessible name.
+    return page.get_by_role("button").filter(has=page.get_by_text(name, exact=True))
+
+
+def test_an_answer_survives_its_model_clicks_and_reloads_and_can_be_stopped(
+    serve_provider, serve_atlas, page
+):
+    die, go_on = threading.Event(), threading.Event()
+    a = serve_provider(Say(["The total is 4", die], then="cut"), Fail("overloaded"))
+    b = serve_provider(Say(["The total ", go_on, "is 52."]))
+    page.goto(serve_atlas(chain_settings(a, b)).url)
+
+    send(page, "What is the sum?")
+    expect(main(page)).to_contain_text("The total is 4")
+    die.set()
+    b.wait_for(requests=1)
+    expect(main(page)).not_to_contain_text("The total is 4")
+    button(page, "Rename or delete").click()
+    page.keyboard.press("Escape")
+    page.get_by_role("link", name="Chains").click()
+    expect(page.get_by_role("heading", name="Chains")).to_be_visible()
+    page.get_by_role("link", name="Chat").click()
+    expect(main(page)).to_contain_text("The total")
+    page.reload()
+    expect(main(page)).to_contain_text("The total")
+    go_on.set()
+    expect(main(page)).to_contain_text("The answer restarted")
+    expect(page.get_by_text("The total is 52.")).to_have_count(1)
+    expect(main(page)).not_to_contain_text("The total is 4")
+    assert (a.count, b.count) == (1, 1)
+
+    begin = threading.Event()
+    b.script(Say("Let me see", delay=begin, then="hang"), "Quite sure.")
+    send(page, "Sure?")
+    expect(main(page)).to_contain_text("a/model is busy, trying the next model")
+    begin.set()
+    expect(main(page)).to_contain_text("Let me see")
+    button(page, "Stop").click()
+    expect(main(page)).to_contain_text("Stopped before the answer was complete")
+    b.wait_for(disconnects=1)
+    button(page, "Try again").click()
+    expect(main(page)).to_contain_text("Quite sure.")
+    assert [text for _, text in said(b.requests[-1])] == [
+        "What is the sum?",
+        "The total is 52.",
+        "Sure?",
+    ]
+
+
+def test_a_user_approves_a_tool_sees_a_loop_stopped_and_spends_a_budget(
+    serve_provider, serve_atlas, page, home
+):
+    a = serve_provider(Call("write_file", {"path": "note.md", "content": "Buy milk"}), "Written.")
+    settings = chain_settings(
+        a,
+        agents={"coder": {"tools": ["write_file", "search_code"]}},
+        budgets={"daily": {"per": "user", "period": "day", "tokens": 100_000}},
+    )
+    page.goto(serve_atlas(settings).url)
+
+    send(page, "Write a note")
+    expect(main(page)).to_contain_text("write_file needs your approval")
+    page.reload()
+    expect(page.locator(".st-key-chat-approval")).to_contain_text("Buy milk")
+    assert not (home / "workspace" / "note.md").exists()
+    button(page, "Approve").click()
+    expect(main(page)).to_contain_text("Written.")
+    assert (home / "workspace" / "note.md").read_text() == "Buy milk"
+
+    a.script(Call("search_code", {"pattern": "needle"}))
+    send(page, "Find the needle")
+    expect(button(page, "Continue")).to_be_visible()
+    expect(main(page)).to_contain_text("a repeat, not run")
+    a.script(Say("There is none.", usage=Usage(100_000, 10)))
+    button(page, "Continue").click()
+    expect(main(page)).to_contain_text("There is none.")
+
+    asked = a.count
+    send(page, "Look again")
+    expect(main(page).get_by_role("alert")).to_contain_text("is spent")
+    expect(page.get_by_test_id("stSidebar")).to_contain_text("Budget daily")
+    assert a.count == asked
+    exported = run_atlas("log", "export", "--format", "jsonl").stdout
+    assert "Buy milk" not in exported
+    assert "write_file" in exported
+
+
+def test_foreign_text_stays_text_and_an_image_reaches_the_model(serve_provider, serve_atlas, page):
+    counter = serve_provider("Unused")
+    bait = f"![x]({counter.base_url}/x.png) <img src='{counter.base_url}/y.png'>"
+    prices = "Basic is $5 and Pro is $20 :red[now]"
+    a = serve_provider(
+        Say(bait, calls=[Call("calculator", {"expression": bait})]),
+        f"{prices}\n\n```sh\necho $HOME\n```\n\n{bait}",
+        Fail("invalid_request", message=bait),
+    )
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto(serve_atlas(chain_settings(a, agents={"sums": {"tools": ["calculator"]}})).url)
+
+    picture = io.BytesIO()
+    PIL.Image.new("RGB", (64, 48), "teal").save(picture, "PNG")
+    file = {"name": "teal.png", "mimeType": "image/png", "buffer": picture.getvalue()}
+    with page.expect_response(lambda response: "upload_file" in response.url):
+        page.locator("input[type=file]").set_input_files(file)
+    page.get_by_placeholder("Send a message").fill(bait)
+    page.get_by_test_id("stChatInputSubmitButton").click()
+    expect(button(page, "Try again")).to_be_visible()
+    expect(main(page)).to_contain_text(prices)
+    expect(main(page).locator("code", has_text="echo")).to_have_text("echo $HOME")
+    expect(page.get_by_alt_text("An attached image")).to_be_visible()
+    assert a.requests[0].messages[-1].images[0].data == picture.getvalue()
+
+    send(page, "More")
+    expect(main(page).get_by_role("alert")).to_contain_text(bait)
+    expect(main(page).locator("img")).to_have_count(1)
+    assert not [url for url in requested if url.startswith(counter.base_url)]
+
+
+def test_a_killed_servers_run_shows_as_interrupted_on_another(serve_provider, serve_atlas, page):
+    a = serve_provider(Say("Half", then="hang"), "Whole.")
+    first, second = serve_atlas(chain_settings(a)), serve_atlas()
+    page.goto(first.url)
+    send(page, "Hello")
+    expect(main(page)).to_contain_text("Half")
+    page.goto(page.url.replace(first.url, second.url))
+    expect(main(page)).to_contain_text("Working on the answer")
+    first.process.kill()
+    expect(main(page)).to_contain_text("This answer was interrupted")
+    button(page, "Try again").click()
+    expect(main(page)).to_contain_text("Whole.")
+    assert said(a.requests[1]) == [("user", "Hello")]
