@@ -11,7 +11,14 @@ from atlas_core.settings.schemas import check_schema
 
 class JudgeSettings(Table):
     chain: str = Field(description="The chain that judges; a cheap one will do.")
-    rubric: str = Field(min_length=1, description="What an acceptable answer is like.")
+    rubric: str = Field(description="What an acceptable answer is like.")
+
+    @field_validator("rubric")
+    @classmethod
+    def _written(cls, rubric: str) -> str:
+        if not rubric.strip():
+            raise ValueError("is empty; say what an acceptable answer is like")
+        return rubric
 
 
 class AgentSettings(Table):

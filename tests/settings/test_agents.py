@@ -67,6 +67,12 @@ def test_a_wrong_mcp_server_is_refused(server, cause):
         Settings.from_dict({"mcp": {"files": server}})
 
 
+def test_a_judge_needs_a_rubric():
+    agent = {"chain": "sandbox/primary", "judge": {"chain": "sandbox/backup", "rubric": " "}}
+    with pytest.raises(SettingsError, match=r"judge\.rubric: is empty"):
+        Settings.from_dict({"agents": {"a": agent}})
+
+
 def test_the_shipped_agents_allow_nothing_without_approval():
     chains = {"default": {"models": ["sandbox/primary"]}}
     agents = Settings.from_dict({**read_toml(paths.DATA / "starter.toml"), "chains": chains}).agents

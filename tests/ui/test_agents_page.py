@@ -7,6 +7,7 @@ from atlas_core.settings import Settings
 from tests.support.browser import settle
 from tests.support.mcp_server import COMMAND
 from tests.support.provider import chain_settings
+from tests.support.widgets import labelled, press
 
 CHAINS = {"default": {"models": ["sandbox/primary"]}, "cheap": {"models": ["sandbox/backup"]}}
 
@@ -17,18 +18,12 @@ def settings(**tables):
 
 def widget(app, label):
     assert not app.exception
-    (found,) = (node for node in app._tree if getattr(node, "label", None) == label)
-    return found
+    return labelled((node for node in app._tree if hasattr(node, "label")), label)
 
 
 def fill(app, values):
     for label, value in values.items():
         widget(app, label).set_value(value).run()
-
-
-def press(app, label):
-    widget(app, label).click().run()
-    assert not app.exception
 
 
 @pytest.mark.parametrize("agent", ["assistant", "coder", "on-call", "extractor"])
@@ -99,6 +94,13 @@ def test_an_agent_is_added_beside_the_stand_in_assistant_and_deleted(open_page):
     press(app, "Delete agent")
     assert set(open_page.engine.settings.agents) == {"assistant"}
     assert widget(app, "Agent").value == "assistant"
+
+
+def test_a_new_agent_can_be_given_up(open_page):
+    app = open_page("agents", settings(agents={"a": {}}), agent="draft")
+    press(app, "Cancel")
+    assert widget(app, "Agent").options == ["a"]
+    assert "Save" not in [button.label for button in app.button]
 
 
 def test_a_command_is_shown_and_has_no_field(open_page):

@@ -63,7 +63,7 @@ class Connection:
         self.has_served = True
         return tools
 
-    async def call(self, tool: str, arguments: dict[str, Any]) -> str:
+    async def call(self, tool: str, arguments: dict[str, Any]) -> object:
         try:
             result = await self._request(lambda client: client.call_tool(tool, arguments))
         except ConnectionClosedError as error:
@@ -79,7 +79,7 @@ class Connection:
         text = "\n".join(map(_as_text, result.content))
         if result.is_error:
             raise ToolError(text)
-        return text or result.model_dump_json(include={"structured_content"}, exclude_none=True)
+        return text or result.structured_content
 
     def retire(self) -> None:
         """Close as soon as the calls in flight have their answers."""

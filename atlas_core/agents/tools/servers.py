@@ -52,7 +52,7 @@ class McpTool(Tool):
     def _violations(self, arguments: dict[str, Any]) -> list[str]:
         return violations(self.schema, arguments)
 
-    async def _execute(self, arguments: dict[str, Any], context: ToolContext) -> str:
+    async def _execute(self, arguments: dict[str, Any], context: ToolContext) -> object:
         connection = await self.servers.connect(self.server)
         return await connection.call(self.name.removeprefix(f"{self.server}."), arguments)
 

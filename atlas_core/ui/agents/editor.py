@@ -29,7 +29,7 @@ def draw() -> None:
         draft.review(
             note=f"Delete agent {name}",
             label="Delete agent",
-            on_save=lambda: st.query_params.pop("agent", None),
+            on_save=lambda: widgets.close("agent"),
         )
         return
     agent = draft.saved.all_agents.get(name)
@@ -196,3 +196,6 @@ def _warnings(settings: Settings, name: str) -> Iterator[str]:
             )
         elif tool in known and known[tool].runs_code and tool in agent.allow:
             yield f"{tool} will run code with the server's rights, and nobody will be asked."
+    for tool in agent.allow:
+        if tool not in agent.tools and not tool.startswith(servers):
+            yield f"{tool} may run without approval, but is not among this agent's tools."

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import streamlit as st
 
+from atlas_core.redaction import redact
 from atlas_core.settings import McpSettings, Settings
 from atlas_core.ui import fields, notices, session
 from atlas_core.ui.agents import catalog, widgets
@@ -32,7 +33,7 @@ def draw() -> None:
             note=f"Delete MCP server {name}",
             label="Delete server",
             warnings=lambda edited: _orphans(edited, name),
-            on_save=lambda: st.query_params.pop("server", None),
+            on_save=lambda: widgets.close("server"),
         )
         return
 
@@ -55,7 +56,8 @@ def draw() -> None:
 def _connection(draft: Draft, path: KeyPath, saved: McpSettings | None) -> None:
     if saved and saved.command:
         passed = [f"{variable}=…" for variable in saved.env]
-        st.code(" ".join([*passed, shlex.join(saved.command)]), language=None, wrap_lines=True)
+        line = " ".join([*passed, shlex.join(saved.command)])
+        st.code(redact(line, session.engine().secrets()), language=None, wrap_lines=True)
         st.caption("A command is changed in a settings file, with `atlas config apply`.")
         fields.table(draft, path, McpSettings, names=("timeout",), columns=2)
         return

@@ -21,12 +21,22 @@ def choose(parameter: str, label: str, saved: list[str]) -> str | None:
         st.session_state[key] = name
         options = list(dict.fromkeys([*saved, name]))
         st.selectbox(label, options, key=key, width=280, on_change=open_item, args=(key,))
-    key = f"{parameter}.new"
-    with st.popover(f"New {parameter}", icon=":material/add:"):  # noqa: SIM117
-        with st.form(f"{key}.form", clear_on_submit=True, border=False):
-            st.text_input("Name", key=key, max_chars=64)
-            st.form_submit_button("Create", type="primary", on_click=open_item, args=(key,))
+    # A new key closes the popover once its name is open.
+    key = f"{parameter}.new.{name}"
+    with (
+        st.popover(f"New {parameter}", icon=":material/add:", key=f"{key}.popover"),
+        st.form(f"{key}.form", clear_on_submit=True, border=False),
+    ):
+        st.text_input("Name", key=key, max_chars=64)
+        st.form_submit_button("Create", type="primary", on_click=open_item, args=(key,))
+    if name is not None and name not in saved:
+        st.button("Cancel", icon=":material/close:", on_click=close, args=(parameter,))
     return name
+
+
+def close(parameter: str) -> None:
+    """Go back to the first saved item."""
+    st.query_params.pop(parameter, None)
 
 
 def deleting(draft: Draft, toolbar: DeltaGenerator) -> bool:
