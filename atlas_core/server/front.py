@@ -8,8 +8,8 @@ from atlas_core.errors import AtlasError
 from atlas_core.server import guard
 from atlas_core.ui import host
 
-# Streamlit styles inline, and its protobuf and chart code compile functions at run time.
-# What matters here is that a page can load nothing from, and send nothing to, another address.
+# Streamlit's own scripts and styles run as they are. What this policy is for is that a page
+# can load nothing from, and send nothing to, another address.
 _POLICY = (
     "default-src 'self'",
     "script-src 'self' 'unsafe-inline' 'unsafe-eval'",

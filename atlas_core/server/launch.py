@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import signal
 import socket
 import threading
 import webbrowser
@@ -17,9 +18,11 @@ from atlas_core.server.front import MIDDLEWARE
 from atlas_core.server.guard import is_loopback
 from atlas_core.server.lifespan import lifespan
 
-#: Seconds that running answers get to finish after SIGTERM.
-GRACE = 30
+# Seconds that running answers get to finish after SIGTERM.
+_GRACE = 30
 _BACKLOG = 2048
+# Longer than proxies and clients keep theirs, so that none sends on a connection as it closes.
+_KEEP_ALIVE = 120
 
 
 class _Server(uvicorn.Server):
@@ -61,9 +64,13 @@ def serve(host: str, port: int, *, gateway_only: bool, open_browser: bool) -> bo
             backlog=_BACKLOG,
             ws_max_size=limits.ATTACHMENT_BYTES,
             ws_per_message_deflate=False,
-            timeout_graceful_shutdown=GRACE,
+            timeout_keep_alive=_KEEP_ALIVE,
+            timeout_graceful_shutdown=_GRACE,
         )
         server = _Server(config, announce)
+        # uvicorn raises the signal again once it has shut down; a clean stop should exit with 0.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, server.handle_exit)
         server.run([listener])
         return server.started
 

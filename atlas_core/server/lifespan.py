@@ -11,6 +11,7 @@ from atlas_core.chat import Chat
 from atlas_core.engine import Engine
 from atlas_core.gateway.app import Gateway
 from atlas_core.library.portal import Portal
+from atlas_core.server.monitor import monitoring
 from atlas_core.ui import host
 
 _OPEN_FILES = 10_240
@@ -26,9 +27,11 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
         portal = Portal(asyncio.get_running_loop())
         gateway = Gateway(engine)
         stack.callback(gateway.close)
+        metrics = await stack.enter_async_context(monitoring(engine, portal))
+        doors = {"v1": gateway, "metrics": gateway.guarded(metrics)}
         chat = Chat(engine)
         stack.push_async_callback(chat.aclose)
-        stack.enter_context(host.hosting(host.Host(engine, portal, chat, {"v1": gateway})))
+        stack.enter_context(host.hosting(host.Host(engine, portal, chat, doors)))
         yield
 
 

@@ -96,10 +96,10 @@ class Draft:
                 self.reset()
                 st.rerun()
             return
-        with st.container(border=True):
-            st.markdown("**Unsaved changes**")
+        with st.container(border=True, gap="xsmall", key=f"review-{self._name}"):
+            row = st.container(horizontal=True, vertical_alignment="center")
+            row.markdown("**Unsaved changes**", width="stretch")
             edited = self._show(latest, warnings)
-            row = st.container(horizontal=True)
             save = row.button(label, key=self.key("save"), type="primary", disabled=not edited)
             row.button("Discard", key=self.key("discard"), on_click=self.reset)
             if save and edited:
@@ -160,7 +160,7 @@ def show_changes(changes: Sequence[Change]) -> None:
         st.caption("No difference.")
         return
     rows = "".join(
-        f"<tr><td>{html.escape(change.key)}</td>"
+        f"<tr><td>{html.escape(change.key).replace('.', '.<wbr>')}</td>"
         f"<td>{_value(change.before, 'del')}</td><td>{_value(change.after, 'ins')}</td></tr>"
         for change in changes[:_MOST_ROWS]
     )
@@ -178,7 +178,11 @@ def warn(message: str) -> None:
 def _value(value: Any, tag: str) -> str:
     if value is None:
         return '<span class="atlas-muted">not set</span>'
+    if value and isinstance(value, list):
+        return "<br>".join(_value(item, tag) for item in value)
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if value == {}:
+        text = "all defaults"
     return f"<{tag}>{html.escape(text)}</{tag}>"
 
 

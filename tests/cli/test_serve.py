@@ -51,6 +51,10 @@ def test_a_broken_module_of_tools_is_explained(tmp_path, by_variable):
 def test_the_gateway_alone_serves_no_page(serve_atlas):
     server = serve_atlas(None, "--gateway-only")
     assert httpx.get(server.url, timeout=60).status_code == 404
-    assert httpx.get(f"{server.url}/v1/models", timeout=60).status_code == 401
+    for path in ("/v1/models", "/metrics"):
+        # These take a key in place of the dashboard's guard, so a proxy may stand before them.
+        reply = httpx.get(server.url + path, headers={"X-Forwarded-Proto": "https"}, timeout=60)
+        assert reply.status_code == 401
     server.stop()
+    assert server.process.returncode == 0
     assert "Traceback" not in server.output

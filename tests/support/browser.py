@@ -39,7 +39,7 @@ def new_page(browser, **options):
 def settle(page):
     """Wait until the page's script has run and its elements are drawn."""
     page.wait_for_selector('[data-testid="stApp"][data-test-script-state="notRunning"]')
-    page.wait_for_function("""!document.querySelector('[data-testid="stSkeleton"]')""")
+    page.locator('[data-testid="stSkeleton"]:visible').first.wait_for(state="detached")
 
 
 # Not for the session: Playwright keeps an event loop running, which async tests cannot share.

@@ -42,11 +42,12 @@ def chain() -> None:
             chosen = models.draw(draft, name)
             fields.field(draft, path, ChainSettings, "fall_back_on_content_filter")
         _policy(draft, path, "For this chain. Clear a value to follow the Defaults tab.")
-        with notices.card("Breaker", "When to stop asking a failing model. All chains share it."):
-            fields.table(draft, ("breaker",), BreakerSettings)
+    plot = right.container()
+    with right, notices.card("Breaker", "When to stop asking a failing model, in every chain."):
+        fields.table(draft, ("breaker",), BreakerSettings, columns=2)
     edited = draft.preview()
     with (
-        right,
+        plot,
         notices.card("When every model fails", "The waits between rounds, and the worst case."),
     ):
         if edited and (own := edited.chains.get(name)):

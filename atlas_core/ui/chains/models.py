@@ -31,8 +31,9 @@ def _row(draft: Draft, models: list[str], position: int) -> None:
                 st.markdown(f":small[:orange[:material/warning: {literal(problem)}]]")
             else:
                 st.caption(literal(_facts(model)))
+        actions = st.container(horizontal=True, width="content")
         for label, icon, step in (("Up", "arrow_upward", -1), ("Down", "arrow_downward", 1)):
-            st.button(
+            actions.button(
                 label,
                 key=draft.key(label, model),
                 icon=f":material/{icon}:",
@@ -41,7 +42,7 @@ def _row(draft: Draft, models: list[str], position: int) -> None:
                 on_click=_move,
                 args=(models, model, step),
             )
-        if st.button(
+        if actions.button(
             "Remove", key=draft.key("remove", model), icon=":material/close:", type="tertiary"
         ):
             models.remove(model)

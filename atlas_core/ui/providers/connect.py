@@ -25,7 +25,7 @@ Changes = dict[save.KeyPath, Any]
 
 def draw() -> None:
     draft, settings = save.Draft("connect"), session.engine().settings
-    with notices.card("Connect a provider", "A key is all that a hosted provider needs."):
+    with notices.card("Connect a provider", "Paste a key, or point Atlas at your own server."):
         preset = _CHOICES[
             st.pills(
                 "Provider",
@@ -39,7 +39,8 @@ def draw() -> None:
         ]
         name, table, key = _inputs(draft, settings, preset)
         if not (preset.base_url or table.get("base_url")):
-            st.button("Connect", type="primary", disabled=True, help="Give its address first.")
+            if _connect_button(draft):
+                save.warn("Give its address first.")
             return
         with notices.reported():
             if name in settings.all_providers:
@@ -88,6 +89,10 @@ def _inputs(
     return name, {k: value for k, value in table.items() if value}, "" if variable else typed
 
 
+def _connect_button(draft: save.Draft) -> bool:
+    return st.button("Connect", key=draft.key("connect"), type="primary")
+
+
 def _free_name(settings: Settings, preset: Preset) -> str:
     names = (preset.name if n == 1 else f"{preset.name}-{n}" for n in count(1))
     return next(name for name in names if name not in settings.all_providers)
@@ -105,7 +110,8 @@ def _finish(draft: save.Draft, changes: Changes, endpoint: Endpoint, key: str) -
     tested = draft.key("tested", endpoint.protocol, endpoint.identity)
     choices = st.container()
     row = st.container(horizontal=True)
-    connect = row.button("Connect", type="primary", icon=":material/power:")
+    with row:
+        connect = _connect_button(draft)
     if row.button("Test connection", icon=":material/network_check:") or connect:
         with st.spinner("Asking for its models…"):
             st.session_state[tested] = session.call(_list_models(endpoint))
@@ -114,7 +120,7 @@ def _finish(draft: save.Draft, changes: Changes, endpoint: Endpoint, key: str) -
         notices.error(outcome)
         connect = row.button("Save anyway", help="For a server that is down, or lists no models.")
     elif outcome is not None:
-        st.success(f"Connected. It lists {format.plural(len(outcome), 'model')}.")
+        st.success(f"It responds, and lists {format.plural(len(outcome), 'model')}.")
     with choices:
         chain = _join_chain(draft, endpoint, outcome if isinstance(outcome, list) else [])
         changes = changes | (chain or {})
@@ -137,23 +143,38 @@ def _join_chain(draft: save.Draft, endpoint: Endpoint, listed: list[str]) -> Cha
     chain = settings.chains.get("default")
     models = chain.models if chain else []
     first = all(map(settings.is_scripted, models))
-    label = "Answer chats with it" if first else "Add it to chain default, as the last fallback"
+    label = (
+        "Use it for chain default, in place of the sandbox"
+        if first
+        else "Add it to chain default, as the last fallback"
+    )
     if not st.toggle(label, first, key=draft.key("join")):
         return {}
-    suggested = endpoint.preset.default_model
-    # A server may list models that cannot chat, and nothing but their ids tells.
-    options = sorted(listed, key=lambda model: (model != suggested, "embed" in model.lower()))
-    model = st.selectbox(
+    offered = _offered(endpoint, listed)
+    usual = next(iter(offered), None)
+    chosen = st.selectbox(
         "Model",
-        options or ([suggested] if suggested else []),
+        offered,
+        None,
         key=draft.key(endpoint.preset.name, "model"),
-        placeholder="The first that it lists, or type an id",
+        placeholder=usual or "The first that it lists, or type an id",
         accept_new_options=True,
     )
+    model = chosen or usual
     if not model:
         return None
     joined = [*([] if first else models), f"{endpoint.name}/{model.strip()}"]
     return {("chains", "default", "models"): joined}
+
+
+def _offered(endpoint: Endpoint, listed: list[str]) -> list[str]:
+    """The models to choose from, the likeliest first."""
+    # A list holds models that cannot chat, and nothing but their ids tells.
+    offered = sorted(listed, key=lambda model: "embed" in model.lower())
+    usual = endpoint.preset.default_model
+    if usual and (usual in listed or not listed or endpoint.base_url == endpoint.preset.base_url):
+        return list(dict.fromkeys([usual, *offered]))
+    return offered
 
 
 async def _list_models(endpoint: Endpoint) -> list[str] | AtlasError:

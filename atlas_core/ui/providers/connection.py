@@ -24,7 +24,7 @@ def draw(draft: save.Draft, endpoint: Endpoint) -> None:
     with notices.card("Key", _key_status(endpoint)):
         _key(endpoint)
     path = ("providers", endpoint.name)
-    with notices.card("Address", "Empty keys follow the preset."):
+    with notices.card("Address", "Clear a value to follow the preset."):
         preset = endpoint.preset
         inherited = ProviderSettings.model_construct(
             protocol=preset.protocol, base_url=preset.base_url
@@ -49,7 +49,7 @@ def breaker(draft: save.Draft, endpoint: Endpoint) -> None:
 def test(endpoint: Endpoint) -> None:
     with notices.reported(), st.spinner("Asking for its models…"):
         models = catalog.relist(endpoint.name)
-        st.success(f"Connected. It lists {format.plural(len(models), 'model')}.")
+        st.success(f"It responds, and lists {format.plural(len(models), 'model')}.")
 
 
 def warnings(endpoint: Endpoint, edited: Settings) -> list[str]:

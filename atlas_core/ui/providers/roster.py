@@ -3,8 +3,10 @@
 import streamlit as st
 
 from atlas_core.providers.endpoint import Endpoint
-from atlas_core.ui import session, theme
+from atlas_core.ui import notices, session, theme
 from atlas_core.ui.text import literal
+
+_OPEN = "roster.open"
 
 
 def chosen() -> str | None:
@@ -23,33 +25,34 @@ def open_provider(name: str | None) -> None:
 
 def draw(current: str | None) -> None:
     engine = session.engine()
-    st.button(
-        "Add provider",
-        icon=":material/add:",
-        width="stretch",
-        disabled=current is None,
-        on_click=open_provider,
-        args=(None,),
-    )
-    for name in sorted(engine.settings.all_providers, key=engine.settings.is_scripted):
-        with st.container(border=True, gap="xsmall"):
+    names = sorted(engine.settings.all_providers, key=engine.settings.is_scripted)
+    with notices.card("Your providers"):
+        st.session_state[_OPEN] = current
+        st.radio(
+            "Provider to show",
+            names,
+            None,
+            lambda name: f"**{literal(name)}**",
+            key=_OPEN,
+            captions=[_status(engine.client(name).endpoint) for name in names],
+            on_change=lambda: open_provider(st.session_state[_OPEN]),
+            label_visibility="collapsed",
+        )
+        if current:
             st.button(
-                f"**{literal(name)}**",
-                key=f"roster.{name}",
-                type="primary" if name == current else "secondary",
+                "Add provider",
+                icon=":material/add:",
                 width="stretch",
                 on_click=open_provider,
-                args=(name,),
+                args=(None,),
             )
-            st.markdown(_status(engine.client(name).endpoint), text_alignment="center")
 
 
 def _status(endpoint: Endpoint) -> str:
     if endpoint.scripted:
-        faults = session.engine().sandbox.faults
-        return theme.SCRIPTED_BADGE + (" :orange-badge[Fault on]" if faults else "")
+        return theme.SCRIPTED_BADGE
     if endpoint.key:
         return ":green-badge[:material/key: Key set]"
     if endpoint.needs_key:
         return ":orange-badge[:material/key_off: No key]"
-    return ":gray-badge[No key set]"
+    return ":gray-badge[Keyless]"

@@ -38,7 +38,7 @@ def test_a_newcomer_goes_from_a_key_to_a_real_answer(page, serve_atlas, serve_pr
         page.get_by_role("textbox", name=label).fill(text)
         page.keyboard.press("Enter")
     expect(page.locator(".atlas-changes")).to_contain_text(real.base_url)
-    page.get_by_role("button", name="Connect", exact=False).first.click()
+    page.get_by_role("button", name="Connect", exact=True).click()
     page.get_by_role("link", name="Start a chat").click()
     page.get_by_test_id("stChatInputTextArea").fill("Hello?")
     page.keyboard.press("Enter")
@@ -149,4 +149,4 @@ def test_what_a_provider_lacks_is_shown_and_not_offered(open_page, serve_provide
     app = open_page("providers", chain_settings(serve_provider("A", protocol="anthropic")))
     assert "No image generation" in said(app.markdown)
     assert labelled(app.segmented_control, "What to try").options == ["Text", "Image input"]
-    assert "It lists 1 model." in said(press(app, "Test connection").success)
+    assert "lists 1 model." in said(press(app, "Test connection").success)
