@@ -90,6 +90,8 @@ def http_error(error: AtlasError) -> HttpError:
     if status == 500:
         logger.error("Request %s failed: %s", error.request_id, error)
     wait = _wait(error) if status in (429, 503) else None
+    if code == "rate_limit_exceeded":
+        wait = wait or 1
     return HttpError(status, code, message, _param(error), wait, request_id=error.request_id)
 
 

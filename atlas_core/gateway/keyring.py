@@ -55,5 +55,7 @@ class Keyring:
             keys = {key.digest: key for key in self._rows.active()}
             if not keys.keys() <= self._known.keys():
                 # A new key's budget is saved just before it, and must be in force no later.
+                # Revoked keys go first, in case that fails.
+                self._known = {digest: keys[digest] for digest in self._known if digest in keys}
                 self._engine.refresh()
             self._known = keys

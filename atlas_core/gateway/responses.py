@@ -10,6 +10,7 @@ from urllib.parse import quote
 import orjson
 
 from atlas_core.messages import ToolCall, Usage
+from atlas_core.providers import wire
 from atlas_core.replies import MediaReply, Reply
 
 Json = dict[str, Any]
@@ -77,7 +78,7 @@ def _envelope(kind: str, request_id: str, model: str) -> Json:
 
 
 def _call(call: ToolCall) -> Json:
-    arguments = call.broken_arguments or orjson.dumps(call.arguments).decode()
+    arguments = call.broken_arguments or wire.dumps(call.arguments).decode()
     function = {"name": call.name, "arguments": arguments}
     return {"id": call.id, "type": "function", "function": function}
 

@@ -5,14 +5,13 @@ they need. The state is stored under a digest of that name and the client's key,
 with them: another key cannot find it, and the database alone cannot read it.
 """
 
+import json
 import logging
 import re
 import secrets
 from collections import OrderedDict
 from contextlib import suppress
 from dataclasses import replace
-
-import orjson
 
 from atlas_core import limits
 from atlas_core.engine import Engine
@@ -54,7 +53,7 @@ class Turns:
         name = f"call_{secrets.token_hex(12)}"
         secret = key.digest + name
         ids = [call.id for call in calls]
-        state = orjson.dumps([ids, opaque.model, opaque.protocol, opaque.data]).decode()
+        state = json.dumps([ids, opaque.model, opaque.protocol, opaque.data])
         self._remember(secret, state)
         try:
             await self._errands.run(
@@ -80,7 +79,7 @@ class Turns:
             if message.tool_call_id in own_ids:
                 restored[index] = replace(message, tool_call_id=own_ids[message.tool_call_id])
             elif state := states.get(turns.get(index, "")):
-                ids, *opaque = orjson.loads(state)
+                ids, *opaque = json.loads(state)
                 if len(ids) == len(message.tool_calls):
                     own_ids.update(zip((call.id for call in message.tool_calls), ids, strict=True))
                     calls = tuple(replace(c, id=own_ids[c.id]) for c in message.tool_calls)

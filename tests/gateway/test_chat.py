@@ -65,6 +65,15 @@ def test_parallel_tool_calls_come_whole_streamed_or_not(protocol, serve_provider
         assert gateway.ask([*messages, choice.message, *results], tools=[WEATHER]).choices
 
 
+@pytest.mark.parametrize("arguments", ['{"id":123456789012345678901234567890}', '{"city": "Os'])
+def test_odd_arguments_reach_the_client_as_written(arguments, serve_provider, serve_gateway):
+    gateway = serve_gateway(chain_settings(serve_provider(Call("weather", arguments))))
+
+    [call] = gateway.ask(tools=[WEATHER]).choices[0].message.tool_calls
+
+    assert call.function.arguments.replace(" ", "") == arguments.replace(" ", "")
+
+
 def test_options_reach_the_provider(serve_provider, serve_gateway):
     provider = serve_provider("{}")
     options = {

@@ -29,6 +29,7 @@ def limited(seconds):
     ("error", "status", "wait"),
     [
         (limited(1.2), 429, 2),
+        (limited(None), 429, 1),
         (all_failed(limited(30), limited(7)), 429, 7),
         (all_failed(limited(30), errors.UnsupportedFeatureError("No seed.")), 429, 30),
         (all_failed(limited(30), failed("server")), 503, 30),

@@ -101,8 +101,27 @@ def test_an_embedding_request_is_refused_by_name_too(fields):
 
 
 WORDS = st.sampled_from(
-    "role user assistant tool content type text image_url url function name arguments id "
-    "tool_calls tool_call_id parameters json_schema schema description".split()
+    [
+        "role",
+        "user",
+        "assistant",
+        "tool",
+        "content",
+        "type",
+        "text",
+        "image_url",
+        "url",
+        "function",
+        "name",
+        "arguments",
+        "id",
+        "tool_calls",
+        "tool_call_id",
+        "parameters",
+        "json_schema",
+        "schema",
+        "description",
+    ]
 )
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers(0, 2) | WORDS,

@@ -106,9 +106,7 @@ SUGGESTIONS = (
     Suggestion(
         "Stop a loop", "Search until you find the missing piece.", "coder", _loop, ("search_code",)
     ),
-    Suggestion(
-        "Catch an invalid call", "Send a fax to the front desk.", "assistant", _invalid_call
-    ),
+    Suggestion("Catch an invalid call", "Send a fax to the front desk.", "coder", _invalid_call),
     Suggestion(
         "Reject an output",
         "Make a ticket: the checkout page is down.",
@@ -122,6 +120,6 @@ SUGGESTIONS = (
         _overflow,
         ("search_code",),
     ),
-    Suggestion("Spend a budget", SPEND_PROMPT, "assistant", _spend, ("calculator",)),
+    Suggestion("Spend a budget", SPEND_PROMPT, "coder", _spend, ("calculator",)),
     Suggestion("Ask the on-call helper", "Why are errors up?", "on-call", _on_call, _ON_CALL_TOOLS),
 )

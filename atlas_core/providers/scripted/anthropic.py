@@ -88,7 +88,7 @@ def stream(say: Say, received: Received) -> Frames:
         return wire.event({"type": name, **fields}, named=True)
 
     message = answer(say, received)
-    begun = message | {"content": [], "stop_reason": None}
+    begun: Json = message | {"content": [], "stop_reason": None}
     final = {}
     if "usage" in message:
         begun["usage"] = message["usage"] | {"output_tokens": 1}

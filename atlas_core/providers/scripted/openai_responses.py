@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from atlas_core.messages import Message, Usage
+from atlas_core.messages import Message, Role, Usage
 from atlas_core.providers.scripted import openai_chat, wire
 from atlas_core.providers.scripted.received import Received
 from atlas_core.providers.scripted.steps import Fail, Pause, Say
@@ -42,7 +42,7 @@ def read(body: Json, received: Received) -> None:
 def _message(item: Json) -> Message:
     parts = wire.parts_of(item["content"])
     images = tuple(wire.image_at(part["image_url"]) for part in parts if "image_url" in part)
-    role = "system" if item["role"] == "developer" else item["role"]
+    role: Role = "system" if item["role"] == "developer" else item["role"]
     return Message(role, wire.text_of(parts), images)
 
 
@@ -102,7 +102,7 @@ def _event(name: str, **fields: Any) -> Json:
 
 
 def _events(say: Say, response: Json) -> Iterator[Json | Pause]:
-    begun = {"status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
+    begun: Json = {"status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
     yield _event("created", response=response | begun)
     for index, item in enumerate(response["output"]):
         blank: Json = {"content": [], "summary": [], "arguments": "", "encrypted_content": None}
