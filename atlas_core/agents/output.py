@@ -33,7 +33,7 @@ class Accepted:
 
 @dataclass(frozen=True, slots=True)
 class Rejected:
-    kind: Literal["json", "python", "truncated"]
+    kind: Literal["json", "python", "truncated", "judge"]
     #: May quote the answer.
     reason: str
     #: The message that asks the model again.

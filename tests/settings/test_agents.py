@@ -73,8 +73,10 @@ def test_a_judge_needs_a_rubric():
         Settings.from_dict({"agents": {"a": agent}})
 
 
-def test_the_shipped_agents_allow_nothing_without_approval():
+def test_the_shipped_agents_are_safe_on_any_model():
     chains = {"default": {"models": ["sandbox/primary"]}}
     agents = Settings.from_dict({**read_toml(paths.DATA / "starter.toml"), "chains": chains}).agents
     assert {"assistant", "coder", "on-call"} <= set(agents)
     assert not any(agent.allow for agent in agents.values())
+    # Local servers without tool support refuse a request that offers any.
+    assert agents["assistant"].tools == []
