@@ -42,8 +42,8 @@ class ProviderClient:
         from atlas_core.providers.media import gemini, openai
 
         self.check(model, request)
-        family = gemini if self.endpoint.protocol == "gemini" else openai
-        call = family.plan(model, request, self.endpoint.preset.media)
+        plan = gemini.plan if self.endpoint.protocol == "gemini" else openai.plan
+        call = plan(model, request, self.endpoint.preset.media)
         sent = self._exchange.request(call.path, connect_timeout, call.body, call.upload)
         media, request_id = await self._exchange.fetch(sent, model, call.read)
         return replace(media, provider_request_id=request_id)
@@ -65,8 +65,14 @@ class ProviderClient:
     ) -> Completion:
         dialect, streamed = self._dialect, progress is not None
         target = Target(model, f"{self.endpoint.name}/{model}", self.endpoint.preset)
+        if not target.preset.takes_named_tool:
+            request = _with_only_the_named_tool(request)
         body = dialect.encode(request, target, streamed)
         sent = self._exchange.request(dialect.path(model, streamed), connect_timeout, body)
-        # A stop sequence can end an answer before its first word.
-        decoder = dialect.decoder(target.source, progress, may_be_empty=bool(request.stop))
+        decoder = dialect.decoder(target.source, progress, request)
         return await self._exchange.answer(sent, model, decoder, streamed=streamed)
+
+
+def _with_only_the_named_tool(request: Request) -> Request:
+    named = tuple(tool for tool in request.tools if tool.name == request.tool_choice)
+    return replace(request, tools=named, tool_choice="required") if named else request

@@ -18,6 +18,7 @@ from atlas_core.providers.protocols.answer import Decoder
 from atlas_core.providers.protocols.base import Dialect
 from atlas_core.providers.reader import AnswerReader
 from atlas_core.providers.wire import Json, dumps, map_strings, mend
+from atlas_core.redaction import mask
 
 T = TypeVar("T")
 
@@ -34,6 +35,7 @@ class Exchange:
         self, endpoint: Endpoint, dialect: Dialect, transport: httpx.AsyncBaseTransport
     ) -> None:
         self._base_url = endpoint.base_url
+        self._key = endpoint.key or ""
         self._transport = transport
         self.errors = ErrorMaker(endpoint.name, endpoint.key)
         self._key_problem = _key_problem(endpoint)
@@ -68,19 +70,25 @@ class Exchange:
             content = dumps(body)
         except (TypeError, ValueError, RecursionError) as error:
             raise InvalidRequestError(f"The request cannot be written as JSON: {error}") from None
-        return httpx.Request(
-            "POST", url, headers=self._json_headers, content=content, extensions=extensions
+        # Given a stream, httpx skips working out the headers that a transport adds anyway.
+        stream = httpx.ByteStream(content)
+        request = httpx.Request(
+            "POST", url, headers=self._json_headers, stream=stream, extensions=extensions
         )
+        request.read()
+        return request
 
     async def answer(
         self, request: httpx.Request, model: str, decoder: Decoder, *, streamed: bool
     ) -> Completion:
         response = await self._send(request, model)
-        expects_events = "event-stream" in response.headers.get("content-type", "")
+        headers = _plain(response.headers)
+        decoder.server = headers.get("server", "")
+        expects_events = "event-stream" in headers.get("content-type", "")
         reader = AnswerReader(decoder, expects_events=expects_events)
         try:
             cut = await _read_answer(response, reader, streamed)
-            return reader.finish(self._request_id(response), cut=cut)
+            return reader.finish(self._request_id(headers), cut=cut)
         except (Fault, ReportedFault) as fault:
             error = self._error(fault, model, request, response, reader.evidence, decoder.usage)
         finally:
@@ -96,8 +104,9 @@ class Exchange:
         try:
             if await _read_all(response, body.extend):
                 raise Fault("connection", "The connection closed before the reply ended.")
-            media_type = response.headers.get("content-type", "").partition(";")[0].strip()
-            return read(bytes(body), media_type.lower()), self._request_id(response)
+            headers = _plain(response.headers)
+            media_type = headers.get("content-type", "").partition(";")[0].strip()
+            return read(bytes(body), media_type.lower()), self._request_id(headers)
         except (Fault, ReportedFault) as fault:
             error = self._error(fault, model, request, response, bytes(body[:KEPT_BYTES]), None)
         finally:
@@ -154,9 +163,14 @@ class Exchange:
             return self.errors.without_reply(fault.kind, fault.message, model, code="cut")
         return self.errors.from_reply(fault, model, request, response, raw, usage)
 
-    def _request_id(self, response: httpx.Response) -> str | None:
-        found = request_id(response.headers)
-        return found and self.errors.scrub(found)
+    def _request_id(self, headers: dict[str, str]) -> str | None:
+        found = request_id(headers)
+        return found and mask(found, [self._key])
+
+
+def _plain(headers: httpx.Headers) -> dict[str, str]:
+    """httpx searches all headers, and raises, for each one that is absent."""
+    return {name.decode("latin-1").lower(): value.decode("latin-1") for name, value in headers.raw}
 
 
 def _key_problem(endpoint: Endpoint) -> str | None:

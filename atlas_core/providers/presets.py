@@ -68,6 +68,8 @@ class Preset:
     price_list: str | None = None
     #: It runs on the user's own machines, so its models cost nothing.
     free: bool = False
+    #: False where a tool_choice that names a tool is ignored.
+    takes_named_tool: bool = True
     chat: ChatQuirks = ChatQuirks()
     media: MediaQuirks = field(default_factory=MediaQuirks)
 
@@ -268,6 +270,7 @@ PRESETS: dict[str, Preset] = {
             name="llamacpp",
             label="llama.cpp",
             base_url="http://127.0.0.1:8080/v1",
+            takes_named_tool=False,
             needs_key=False,
             free=True,
             chat=_LOCAL_CHAT,

@@ -37,7 +37,7 @@ def estimate_input_tokens(request: Request | MediaRequest) -> int:
     """Errs high."""
     match request:
         case Request():
-            tokens = sum(map(_in_message, request.messages))
+            tokens = _in_messages(request.messages)
             if request.tools:
                 specs = [(tool.name, tool.description, tool.parameters) for tool in request.tools]
                 tokens += _FOR_TOOLS + _in_bytes(dumps(specs))
@@ -68,13 +68,15 @@ def estimate_output_tokens(request: MediaRequest) -> int:
             return 0
 
 
-def _in_message(message: Message) -> int:
-    tokens = _PER_MESSAGE + _in_text(message.text) + _PER_INPUT_IMAGE * len(message.images)
-    for call in message.tool_calls:
-        tokens += 2 * _PER_MESSAGE + _in_bytes(dumps((call.name, call.arguments)))
-    if message.opaque:
-        tokens += estimate_tokens(len(dumps(message.opaque.data)))
-    return tokens
+def _in_messages(messages: tuple[Message, ...]) -> int:
+    """Counted in bulk, since a long conversation is estimated again at every turn."""
+    tokens = _PER_MESSAGE * len(messages) + _in_text("".join([each.text for each in messages]))
+    rich = [each for each in messages if each.tool_calls or each.images or each.opaque]
+    if calls := [(call.name, call.arguments) for each in rich for call in each.tool_calls]:
+        tokens += 2 * _PER_MESSAGE * len(calls) + _in_bytes(dumps(calls))
+    if states := [each.opaque.data for each in rich if each.opaque]:
+        tokens += estimate_tokens(len(dumps(states)))
+    return tokens + _PER_INPUT_IMAGE * sum(len(each.images) for each in rich)
 
 
 def _in_text(text: str) -> int:

@@ -44,7 +44,7 @@ class NetworkTransport(httpx.AsyncBaseTransport):
             reply = await self._sessions[loop][0].request(
                 request.method,
                 url,
-                headers=request.headers.multi_items(),
+                headers=[(k.decode(), v.decode()) for k, v in request.headers.raw],
                 data=await request.aread() or None,
                 allow_redirects=False,
                 proxy=proxy,
@@ -60,6 +60,7 @@ class NetworkTransport(httpx.AsyncBaseTransport):
             ValueError,
         ) as error:
             raise httpx.ConnectError(str(error) or type(error).__name__) from error
+        _retire_if_doomed(reply)
         headers = [pair for pair in reply.raw_headers if pair[0].lower() != b"content-encoding"]
         return httpx.Response(reply.status, headers=headers, stream=_Body(reply))
 
@@ -114,6 +115,13 @@ class NetworkTransport(httpx.AsyncBaseTransport):
             return ssl.create_default_context(cafile=file, capath=folder)
         except OSError as error:
             raise ValueError(f"SSL_CERT_FILE or SSL_CERT_DIR cannot be read: {error}") from error
+
+
+def _retire_if_doomed(reply: "aiohttp.ClientResponse") -> None:
+    """llama.cpp hangs up just after a stream, unannounced, which would fail the next request."""
+    doomed = reply.headers.get("server") == "llama.cpp" and "content-length" not in reply.headers
+    if doomed and reply.connection and reply.connection.protocol:
+        reply.connection.protocol.force_close()
 
 
 def _proxy_for(url: "URL") -> "URL | None":

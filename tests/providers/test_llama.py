@@ -29,6 +29,14 @@ def test_it_answers_whole_and_streamed_and_lists_its_model(llama, protocol):
     assert whole.usage.input_tokens == stream.reply.usage.input_tokens
 
 
+def test_a_call_straight_after_a_stream_needs_one_attempt(llama):
+    with atlas_on(llama, "openai_chat") as atlas:
+        for _ in range(10):
+            with atlas.stream("lab/smol", QUESTION, max_output_tokens=1, temperature=0) as stream:
+                assert list(stream)
+                assert len(stream.reply.attempts) == 1
+
+
 @each_protocol
 def test_an_answer_cut_by_the_limit_is_marked(llama, protocol):
     with atlas_on(llama, protocol) as atlas:

@@ -73,7 +73,7 @@ def test_an_answer_survives_any_framing_and_split(protocol, opening, ending, clo
     data = (text if closed else text.rstrip()).replace("\n", ending).encode()
     heard = Heard()
     dialect = import_module(f"atlas_core.providers.protocols.{protocol}").DIALECT
-    reader = AnswerReader(dialect.decoder("p/m", heard, may_be_empty=False), expects_events=True)
+    reader = AnswerReader(dialect.decoder("p/m", heard, HELLO), expects_events=True)
     for piece in split(data, cuts):
         reader.feed(piece)
     assert reader.finish(None, cut=False).message.text == "".join(heard.pieces) == GREETING

@@ -1,6 +1,7 @@
 """Makes the error that a caller sees, with no key left anywhere in it."""
 
 import re
+from collections.abc import Mapping
 from functools import cached_property
 from http.client import responses
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import httpx
 
 from atlas_core.errors import ATTEMPT_ERRORS, ProviderError
-from atlas_core.limits import MIB
+from atlas_core.limits import MIB, NAME_CHARACTERS
 from atlas_core.messages import Usage
 from atlas_core.providers.faults.fault import Fault
 from atlas_core.providers.faults.report import MESSAGE_CHARACTERS
@@ -16,7 +17,7 @@ from atlas_core.providers.wire import loads, map_strings, mend
 from atlas_core.redaction import MASK, redact
 
 #: What an error keeps of a body.
-KEPT_BYTES = 4 * MIB
+KEPT_BYTES = 1 * MIB
 
 _REQUEST_ID_HEADERS = ("x-request-id", "request-id", "apim-request-id", "mistral-correlation-id")
 _KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
@@ -24,11 +25,10 @@ _KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
 _SHORTEST_KEY = 6
 
 
-def request_id(headers: httpx.Headers) -> str | None:
-    found = {name.lower(): value for name, value in headers.raw}
+def request_id(headers: Mapping[str, str]) -> str | None:
     for name in _REQUEST_ID_HEADERS:
-        if value := found.get(name.encode()):
-            return value.decode("latin-1")[:200]
+        if name in headers:
+            return headers[name][:NAME_CHARACTERS]
     return None
 
 

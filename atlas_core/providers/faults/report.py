@@ -25,7 +25,7 @@ _INNER_KEYS = (
 _TITLE = re.compile(r"<(title|h1)\b[^<>]{0,200}>([^<]{1,500})", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]{0,500}>")
 # Validation errors that were turned into text quote the request.
-_ECHOED_INPUT = re.compile(r"""(?:['"]input['"]: |\binput_value=).*""", re.DOTALL)
+_ECHOED_INPUT = re.compile(r"""(?:['"]input['"]:|\binput_value=).*""", re.DOTALL)
 
 
 @dataclass(slots=True)

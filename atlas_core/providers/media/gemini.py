@@ -13,6 +13,7 @@ from atlas_core.messages import (
     ImageRequest,
     Media,
     MediaRequest,
+    Request,
     SpeechRequest,
     TranscriptionRequest,
     Usage,
@@ -74,7 +75,7 @@ def _size(size: str | None) -> Json | None:
 def _generated(raw: bytes) -> tuple[list[Json], Usage | None]:
     """The parts of an answer that ran to its end, without the model's drafts."""
     body = read_object(raw)
-    decoder = GeminiDecoder("", None, may_be_empty=True)
+    decoder = GeminiDecoder("", None, Request(()))
     decoder.read_usage(body)
     decoder.whole(body)
     if decoder.ending() == "length":

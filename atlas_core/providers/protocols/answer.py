@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
 from atlas_core.limits import NAME_CHARACTERS, too_deep
-from atlas_core.messages import Completion, Message, Opaque, Progress, ToolCall, Usage
+from atlas_core.messages import Completion, Message, Opaque, Progress, Request, ToolCall, Usage
 from atlas_core.providers.faults.fault import Fault
 from atlas_core.providers.wire import Json, loads_exactly, map_strings, mend
 
@@ -59,7 +59,7 @@ class Decoder(ABC):
 
     protocol: ClassVar[str]
 
-    def __init__(self, source: str, progress: Progress | None, *, may_be_empty: bool) -> None:
+    def __init__(self, source: str, progress: Progress | None, request: Request) -> None:
         self.parts: list[Part] = []
         self.usage: Usage | None = None
         #: The provider's word for why the answer ended; empty until it has.
@@ -70,9 +70,11 @@ class Decoder(ABC):
         self.refusal: list[str] = []
         #: The stream's last event has come.
         self.closed = False
+        #: The reply's Server header.
+        self.server = ""
         self._source = source
         self._progress = progress
-        self._may_be_empty = may_be_empty
+        self._request = request
         self._half = ""
 
     @abstractmethod
@@ -136,7 +138,8 @@ class Decoder(ABC):
             raise self._out_of_room(bool(calls))
         if not calls and self.reason in ("tool_calls", "tool_use"):
             raise Fault("malformed_response", "The announced tool call is missing.", blameless=True)
-        if not (text or calls or self._may_be_empty):
+        # A stop sequence can end an answer before its first word.
+        if not (text or calls or self._request.stop):
             raise Fault("malformed_response", "The answer is empty.")
         message = Message("assistant", text, tool_calls=_tool_calls(calls), opaque=self._opaque())
         # With one side uncounted, the figures would make a paid answer look free.

@@ -86,16 +86,23 @@ async def test_a_named_tool_is_demanded_in_each_protocols_words(sent, protocol, 
 
 
 @pytest.mark.parametrize(
-    ("preset", "names"),
+    ("preset", "name"),
     [
-        ("azure", {"max_completion_tokens"}),
-        ("xai", {"max_completion_tokens"}),
-        ("deepseek", {"max_tokens"}),
-        ("ollama", {"max_tokens"}),
+        ("azure", "max_completion_tokens"),
+        ("xai", "max_completion_tokens"),
+        ("deepseek", "max_tokens"),
+        ("ollama", "max_tokens"),
     ],
 )
-async def test_the_output_limit_has_the_name_that_the_server_knows(sent, preset, names):
-    assert (await sent(HELLO, preset=preset)).keys() == {"model", "messages", *names}
+async def test_the_output_limit_has_the_name_that_the_server_knows(sent, preset, name):
+    assert (await sent(HELLO, preset=preset)).keys() == {"model", "messages", name}
+
+
+async def test_llama_cpp_is_offered_only_the_tool_that_it_must_call(sent):
+    tools = (*WITH_TOOL.tools, ToolSpec("other", "", {}))
+    body = await sent(replace(HELLO, tools=tools, tool_choice="other"), preset="llamacpp")
+    assert [tool["function"]["name"] for tool in body["tools"]] == ["other"]
+    assert body["tool_choice"] == "required"
 
 
 async def test_nothing_is_stored_at_openai(sent):

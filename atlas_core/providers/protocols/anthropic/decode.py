@@ -1,6 +1,6 @@
 """Reads a Messages reply."""
 
-from atlas_core.messages import Progress
+from atlas_core.messages import Progress, Request
 from atlas_core.providers.faults.fault import Fault
 from atlas_core.providers.protocols.answer import Decoder, Part, usage_of
 from atlas_core.providers.wire import Json, as_index, as_object, as_objects, as_text, count, dig
@@ -16,8 +16,8 @@ _COUNTS = (
 class MessagesDecoder(Decoder):
     protocol = "anthropic"
 
-    def __init__(self, source: str, progress: Progress | None, *, may_be_empty: bool) -> None:
-        super().__init__(source, progress, may_be_empty=may_be_empty)
+    def __init__(self, source: str, progress: Progress | None, request: Request) -> None:
+        super().__init__(source, progress, request)
         self._blocks: dict[int | str | None, Part | None] = {}
         self._counts = dict.fromkeys(_COUNTS, 0)
         self._stop_reason = ""

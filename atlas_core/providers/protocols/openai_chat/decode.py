@@ -4,7 +4,7 @@ from itertools import groupby
 from typing import Any
 
 from atlas_core.limits import NAME_CHARACTERS
-from atlas_core.messages import Progress, Usage
+from atlas_core.messages import Progress, Request, Usage
 from atlas_core.providers.faults.fault import Fault, ReportedFault
 from atlas_core.providers.protocols.answer import Decoder, Part, usage_of
 from atlas_core.providers.wire import (
@@ -36,8 +36,8 @@ def _usage(usage: Any) -> Usage | None:
 class ChatDecoder(Decoder):
     protocol = "openai_chat"
 
-    def __init__(self, source: str, progress: Progress | None, *, may_be_empty: bool) -> None:
-        super().__init__(source, progress, may_be_empty=may_be_empty)
+    def __init__(self, source: str, progress: Progress | None, request: Request) -> None:
+        super().__init__(source, progress, request)
         self._calls: dict[int | str | None, Part] = {}
         self._calls_by_id: dict[tuple[int | str | None, str], Part] = {}
         self._reasoning: list[str] = []

@@ -1,6 +1,6 @@
 """Reads a Responses reply."""
 
-from atlas_core.messages import Progress
+from atlas_core.messages import Progress, Request
 from atlas_core.providers.faults.fault import Fault, ReportedFault
 from atlas_core.providers.protocols.answer import Decoder, Part, usage_of
 from atlas_core.providers.wire import (
@@ -23,8 +23,8 @@ class ResponsesDecoder(Decoder):
 
     protocol = "openai_responses"
 
-    def __init__(self, source: str, progress: Progress | None, *, may_be_empty: bool) -> None:
-        super().__init__(source, progress, may_be_empty=may_be_empty)
+    def __init__(self, source: str, progress: Progress | None, request: Request) -> None:
+        super().__init__(source, progress, request)
         self._shown = Part("text")
         self._items: dict[int | str | None, Json] = {}
         self._arguments: dict[int | str | None, list[str]] = {}
@@ -78,6 +78,10 @@ class ResponsesDecoder(Decoder):
         self._reconcile()
         if status == "incomplete":
             status = as_text(dig(response, "incomplete_details", "reason")) or status
+        limit, usage = self._request.max_output_tokens, self.usage
+        # llama.cpp calls an answer completed even where the limit ended it.
+        if self.server == "llama.cpp" and limit and usage and usage.output_tokens >= limit:
+            self.reason = "max_output_tokens"
         if status != "completed" or not self.reason:
             self.reason = status
 
