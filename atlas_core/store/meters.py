@@ -186,7 +186,7 @@ class MeterStore:
 
     def prune(self, *, before: float) -> bool:
         """Drop some meters that ended and were last used `before`. True if more may remain."""
-        old = select(*METERS.primary_key).where(
+        old = select(METERS.c.ends, METERS.c.series, METERS.c.holder).where(
             METERS.c.ends < int(before), METERS.c.touched < before
         )
         with self._db.read() as connection:

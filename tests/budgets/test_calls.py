@@ -169,7 +169,7 @@ def test_a_daily_budget_resets_at_its_zones_midnight(
 
 
 def test_cached_input_is_charged_at_the_cached_price(serve_provider):
-    a = serve_provider(Say("Hello", usage=Usage(1000, 0, cached_tokens=800)))
+    a = serve_provider(Say("Hello", usage=Usage(1000, 5, cached_tokens=800)))
     prices = {"input_price": 10.0, "cached_input_price": 1.0, "output_price": 0.0}
     with Atlas(chain_settings(a, model=prices, budgets={"cap": daily(usd=1.0)})) as atlas:
         assert ask(atlas).cost == standing(atlas.engine, "cap").usd == Decimal("0.0028")
