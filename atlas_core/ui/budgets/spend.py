@@ -141,7 +141,7 @@ def _bars(spenders: list[Spender], by: Dimension, in_dollars: bool) -> go.Figure
     amounts = [spender.usd if in_dollars else spender.tokens for spender in spenders]
     totals = [float(sum(amount.values())) for amount in amounts]
     figure = charts.figure(
-        height=80 + 32 * len(spenders),
+        height=100 + 36 * len(spenders),
         barmode="stack",
         bargap=0.3,
         showlegend=True,
@@ -151,7 +151,7 @@ def _bars(spenders: list[Spender], by: Dimension, in_dollars: bool) -> go.Figure
             "range": [0, max(totals, default=0) * 1.4 or 1],
         },
         yaxis={
-            "autorange": "reversed",
+            "range": [len(spenders) - 0.5, -0.5],
             "tickvals": places,
             "ticktext": [in_chart(spender.name or NAMELESS[by], 28) for spender in spenders],
             "showgrid": False,
@@ -172,6 +172,6 @@ def _bars(spenders: list[Spender], by: Dimension, in_dollars: bool) -> go.Figure
     for place, total, spender in zip(places, totals, spenders, strict=True):
         label = _amount(spender, CAUSES, in_dollars).replace(" + ", "<br>+ ")
         figure.add_annotation(
-            x=total, y=place, text=label, xanchor="left", xshift=4, showarrow=False
+            x=total, y=place, text=label, xanchor="left", align="left", xshift=4, showarrow=False
         )
     return figure
