@@ -5,10 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import orjson
-
-from atlas_core import limits
 from atlas_core.errors import InvalidRequestError
+from atlas_core.exact_json import loads_exactly
 from atlas_core.messages import Image, Message, Role, ToolCall
 
 Prompt = str | Sequence[Message | Mapping[str, Any]]
@@ -107,15 +105,15 @@ def _image(url: str, path: str) -> Image:
 def _tool_call(call: object, path: str) -> ToolCall:
     call_id, function = _field(call, "id", str, path), _field(call, "function", dict, path)
     name = _field(function, "name", str, f"{path}.function")
-    return parse_tool_call(call_id, name, _field(function, "arguments", str, f"{path}.function"))
+    return _with_arguments(call_id, name, _field(function, "arguments", str, f"{path}.function"))
 
 
-def parse_tool_call(call_id: str, name: str, arguments: str) -> ToolCall:
+def _with_arguments(call_id: str, name: str, arguments: str) -> ToolCall:
     """From arguments written as JSON; nothing at all means no arguments."""
     try:
-        decoded = orjson.loads(arguments) if arguments.strip() else {}
-    except orjson.JSONDecodeError:
+        decoded = loads_exactly(arguments) if arguments.strip() else {}
+    except ValueError:
         decoded = None
-    if isinstance(decoded, dict) and not limits.too_deep(decoded):
+    if isinstance(decoded, dict):
         return ToolCall(call_id, name, decoded)
     return ToolCall(call_id, name, {}, broken_arguments=arguments)

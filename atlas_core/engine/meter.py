@@ -49,12 +49,23 @@ class Meter:
         self._watchdog.reasoning()
 
     def used_by_answer(self, answer: Completion | Media, request: Request | MediaRequest) -> Usage:
-        if answer.usage is not None:
-            return answer.usage
-        if isinstance(answer, Completion):
-            calls = sum(len(c.name) + len(str(c.arguments)) for c in answer.message.tool_calls)
-            self.characters = max(self.characters, len(answer.message.text) + calls)
-        return self._estimate(request)
+        reported = answer.usage
+        if isinstance(answer, Media):
+            return reported or self._estimate(request)
+        if reported and reported.input_tokens and reported.output_tokens:
+            return reported
+        calls = sum(len(c.name) + len(str(c.arguments)) for c in answer.message.tool_calls)
+        self.characters = max(self.characters, len(answer.message.text) + calls)
+        estimate = self._estimate(request)
+        if reported is None:
+            return estimate
+        # A side that the provider left uncounted must not make a paid answer look free.
+        return replace(
+            reported,
+            input_tokens=reported.input_tokens or estimate.input_tokens,
+            output_tokens=reported.output_tokens or estimate.output_tokens,
+            estimated=True,
+        )
 
     def used_by_failure(self, error: BaseException, request: Request | MediaRequest) -> Usage:
         """Nothing for a refused connection or an HTTP error; else the report, or an estimate."""

@@ -2,13 +2,13 @@
 
 import base64
 import json
-import math
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
 import orjson
 
-from atlas_core.limits import NESTING, too_deep
+from atlas_core.exact_json import loads_exactly
+from atlas_core.limits import NESTING
 from atlas_core.providers.faults.fault import Fault
 
 Json = dict[str, Any]
@@ -33,23 +33,6 @@ def loads(data: bytes) -> Any:
         return orjson.loads(data)
     except orjson.JSONDecodeError:
         return loads_exactly(data.decode("utf-8-sig", "replace"), _REPLY_NESTING)
-
-
-def loads_exactly(text: str, levels: int = NESTING) -> Any:
-    """Slower than `loads`, but never rounds a long integer. Raises ValueError."""
-    try:
-        value = json.loads(text, parse_float=_finite, parse_constant=_finite)
-    except RecursionError:
-        raise ValueError("nested too deeply") from None
-    if too_deep(value, levels):
-        raise ValueError("nested too deeply")
-    return value
-
-
-def _finite(literal: str) -> float:
-    if not math.isfinite(number := float(literal)):
-        raise ValueError("not a finite number")
-    return number
 
 
 def mend(text: str) -> str:

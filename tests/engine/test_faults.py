@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from atlas_core import AsyncAtlas, Atlas, Message, errors
+from atlas_core import AsyncAtlas, Atlas, Message, Usage, errors
 from atlas_core.events import Restart
 from atlas_core.providers.scripted import Fail, Hang, Raw, Say
 from atlas_core.store.log.filters import LogFilter
@@ -213,3 +213,12 @@ def test_neither_key_nor_prompt_that_a_provider_echoes_is_stored(
     assert key not in f"{caught.value} {vars(caught.value)} {caught.value.raw_response.text}"
     stored = b"".join(path.read_bytes() for path in home.iterdir() if path.is_file())
     assert key.encode() not in stored and prompt[:14].encode() not in stored
+
+
+@pytest.mark.parametrize("reported", [Usage(1000, 0, cached_tokens=800), Usage(0, 700)])
+def test_only_the_side_of_the_usage_that_was_not_counted_is_estimated(serve_provider, reported):
+    with Atlas(chain_settings(serve_provider(Say("Paris.", usage=reported)))) as atlas:
+        usage = atlas.text("default", "Hi").usage
+    assert usage.estimated and usage.input_tokens and usage.output_tokens
+    assert usage.input_tokens == 1000 or usage.output_tokens == 700
+    assert usage.cached_tokens == reported.cached_tokens

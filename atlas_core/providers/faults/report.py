@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from atlas_core.providers.wire import loads_exactly
+from atlas_core.exact_json import loads_exactly
 
 #: What an error keeps of a message. It also bounds the work of every pattern.
 MESSAGE_CHARACTERS = 4000

@@ -6,10 +6,11 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
+from atlas_core.exact_json import loads_exactly
 from atlas_core.limits import NAME_CHARACTERS, too_deep
 from atlas_core.messages import Completion, Message, Opaque, Progress, Request, ToolCall, Usage
 from atlas_core.providers.faults.fault import Fault
-from atlas_core.providers.wire import Json, loads_exactly, map_strings, mend
+from atlas_core.providers.wire import Json, map_strings, mend
 
 # Keeps the work on one answer in proportion; real ones have a handful.
 _MOST_PARTS = 10_000
@@ -142,9 +143,7 @@ class Decoder(ABC):
         if not (text or calls or self._request.stop):
             raise Fault("malformed_response", "The answer is empty.")
         message = Message("assistant", text, tool_calls=_tool_calls(calls), opaque=self._opaque())
-        # With one side uncounted, the figures would make a paid answer look free.
-        counted = self.usage and self.usage.input_tokens and (self.usage.output_tokens or not text)
-        return Completion(message, self.usage if counted else None, truncated, request_id)
+        return Completion(message, self.usage, truncated, request_id)
 
     def ending(self) -> str:
         """Either "stop" or "length". Raises Fault for every other reason, known or not."""
