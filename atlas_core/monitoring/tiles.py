@@ -20,6 +20,9 @@ State = Literal[
     "healthy", "degraded", "failing", "open", "half_open", "resting", "drained", "no_key", "unknown"
 ]
 
+WORKING = frozenset({"healthy", "degraded"})
+OUT = frozenset({"failing", "open", "half_open", "resting"})
+
 #: A model is unknown once it has been idle this long. Before that, its last minutes decide.
 MEMORY_SECONDS = 900
 _JUDGED_SECONDS = 300
@@ -27,7 +30,6 @@ _JUDGED_SECONDS = 300
 _OTHERS_BREAKER_SECONDS = 3600
 # Callers may name any model, so those that the settings leave out have a bound.
 _MOST_UNLISTED = 24
-_DOWN = ("failing", "open", "half_open")
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,11 +160,11 @@ class Tiles:
         state: State
         if drain:
             state = "drained"
-        elif breaker and not known & {"healthy", "degraded"}:
+        elif breaker and not known & WORKING:
             state = "half_open" if breaker.state.status(self._now) == "half_open" else "open"
         elif not known:
             state = "no_key" if self._lacks_key(name) else "unknown"
-        elif known <= set(_DOWN):
+        elif known <= OUT - {"resting"}:
             state = "failing"
         else:
             state = known.pop() if len(known) == 1 else "degraded"

@@ -11,7 +11,6 @@ from atlas_core.store.log.filters import LogFilter
 from atlas_core.store.log.links import log_query
 from atlas_core.store.log.rows import LogRow, newest, request_rows
 from atlas_core.store.log.totals import Total
-from atlas_core.store.settings import SettingsHistory
 
 #: How calls end when no model could answer them, whatever they asked.
 _OUTAGE_KINDS = (
@@ -23,7 +22,7 @@ _OUTAGE_KINDS = (
 _SETTLE_SECONDS = 2.0
 # Calls that have waited this long for any model mean an outage, well before their retries end.
 _WAITING_SECONDS = 3.0
-# After this long, an answer from other models of the chain means that the chain was changed.
+# Nobody sees a process change its own settings. After this long, other models' answers suggest it.
 _CHANGED_SECONDS = 300.0
 # Callers may name any model, and each target that fails costs a few queries.
 _MOST_EXAMINED = 40
@@ -116,12 +115,18 @@ def _last_answer(situation: Situation, failure: LogRow, models: Collection[str])
     if failure.chain and theirs < failure.time:
         others = {each.model for each in situation.lately if each.chain == failure.chain}
         anyone = _answered(situation, failure.chain, others)
-        if anyone > failure.time and (
-            situation.now - failure.time > _CHANGED_SECONDS
-            or SettingsHistory(situation.db).between(failure.time - _SETTLE_SECONDS, anyone)
-        ):
+        if anyone > failure.time and _chain_changed(situation, failure):
             return anyone
     return theirs
+
+
+def _chain_changed(situation: Situation, failure: LogRow) -> bool:
+    if situation.now - failure.time > _CHANGED_SECONDS:
+        return True
+    # The failed call may have begun under settings that were replaced while it ran.
+    since = failure.time - (failure.duration or 0.0) - _SETTLE_SECONDS
+    chains = (settings.chains.get(failure.chain) for settings in situation.saved_since(since))
+    return len({tuple(chain.models) for chain in chains if chain}) > 1
 
 
 def _answered(situation: Situation, chain: str, models: Collection[str]) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from atlas_core.monitoring.alerts import outages, trends
 from atlas_core.monitoring.alerts.situation import Situation
 from atlas_core.settings.operations import AlertRule
-from atlas_core.store.alerts import Finding
+from atlas_core.store.alerts import Alert, Finding
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,3 +96,7 @@ _RULES = (
     ),
 )
 RULES: dict[str, Rule] = {rule.name: rule for rule in _RULES}
+
+
+def gravest_first(alerts: Iterable[Alert]) -> list[Alert]:
+    return sorted(alerts, key=lambda alert: (RULES[alert.rule].mild, not RULES[alert.rule].urgent))

@@ -12,6 +12,7 @@ from atlas_core.store.database import Database
 from atlas_core.store.log.filters import LogFilter
 from atlas_core.store.log.rollups import HOUR
 from atlas_core.store.log.totals import Total, totals
+from atlas_core.store.settings import SettingsHistory
 
 #: A failure that nothing has followed, not even another one, counts this long.
 MEMORY_SECONDS = HOUR
@@ -44,6 +45,12 @@ class Situation:
     @cached_property
     def breakers(self) -> dict[BreakerKey, BreakerState]:
         return BreakerRows(self.db).load()
+
+    def saved_since(self, time: float) -> list[Settings]:
+        """The saved settings that have been in force from then until now."""
+        history = SettingsHistory(self.db)
+        revisions = [history.in_force_at(time), *history.between(time, self.now)]
+        return [revision.settings for revision in revisions if revision]
 
     @cached_property
     def _lately(self) -> list[Total]:

@@ -12,7 +12,6 @@ from atlas_core.store.log.links import log_query
 from atlas_core.store.log.rollups import HOUR
 from atlas_core.store.log.rows import LogRow, newest
 from atlas_core.store.log.totals import Total
-from atlas_core.store.settings import SettingsHistory
 
 _RATE_SECONDS = 300
 _BUDGET_ROWS = 200
@@ -124,9 +123,7 @@ def _unmetered(situation: Situation, kinds: tuple[str, ...]) -> list[LogRow]:
 
     if not all(map(metered, rows)):
         # A budget that has just been removed is no other process's.
-        history = SettingsHistory(situation.db)
-        revisions = [history.in_force_at(since), *history.between(since, situation.now)]
-        saved += [revision.settings for revision in revisions if revision]
+        saved += situation.saved_since(since)
     return [row for row in rows if not metered(row)]
 
 

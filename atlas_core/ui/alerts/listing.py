@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 from atlas_core.access import Role
 from atlas_core.monitoring.alerts.courier import RETRY_SECONDS
 from atlas_core.monitoring.alerts.notices import links_of
-from atlas_core.monitoring.alerts.rules import RULES
+from atlas_core.monitoring.alerts.rules import RULES, gravest_first
 from atlas_core.store.alerts import Alert, Alerts, Silence
 from atlas_core.store.deliveries import Deliveries, Delivery
 from atlas_core.ui import format, notices, session, text, theme
@@ -38,7 +38,7 @@ def draw() -> None:
                 "PagerDuty, e-mail or a webhook.",
                 icon=":material/outgoing_mail:",
             )
-        for alert in firing:
+        for alert in gravest_first(firing):
             _firing(alert, silences, deliveries, now, zone)
         if not firing:
             on = len(RULES.keys() - set(engine.settings.alerts.off))

@@ -1,4 +1,4 @@
-"""Drain, close, probe and drill: the menus that offer them, and the dialogs that carry them out."""
+"""Drain, close, probe and drill: their buttons, and the dialogs that carry them out."""
 
 from collections.abc import Callable, Coroutine
 from functools import partial
@@ -17,26 +17,22 @@ from atlas_core.ui.text import literal
 
 _ASKED = "health.asked"
 _EXPIRIES = {"15 minutes": 900, "1 hour": 3600, "4 hours": 14400, "1 day": 86400, "1 week": 604800}
-_DRAIN = ":material/block: Drain…"
-_LIFT = ":material/play_circle: Lift the drain"
-_CLOSE = ":material/restart_alt: Close the breaker"
-_PROBE = ":material/network_ping: Probe now"
 
 
-def menu(row: DeltaGenerator, tile: Tile) -> None:
-    offered: dict[str, Callable[[], None]] = {}
+def buttons(row: DeltaGenerator, tile: Tile) -> None:
+    offered: dict[str, Callable[[str], None]] = {}
     if tile.drain and tile.drain.name == tile.name:
-        offered[_LIFT] = partial(_lift, tile.name)
+        offered["Lift drain"] = _lift
     else:
-        offered[_DRAIN] = partial(_drain, tile.name)
-    if any(each.breaker for each in (tile, *tile.models)):
-        offered[_CLOSE] = partial(_close, tile.name)
+        offered["Drain"] = _drain
     # Only a process that has the provider in its settings can send anything there.
     if "/" in tile.name and provider_of(tile.name) in session.engine().settings.all_providers:
-        offered[_PROBE] = partial(_probe, tile.name)
-    chosen = row.menu_button("Actions", list(offered), key=f"actions {tile.name}", size="small")
-    if chosen in offered:
-        ask(offered[chosen])
+        offered["Probe"] = _probe
+    if tile.breaker:
+        offered["Close breaker"] = _close
+    for label, action in offered.items():
+        if row.button(label, key=f"{label} {tile.name}", size="small"):
+            ask(partial(action, tile.name))
 
 
 def ask(action: Callable[[], None]) -> None:

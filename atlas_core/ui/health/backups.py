@@ -6,11 +6,26 @@ import streamlit as st
 
 from atlas_core.access import Role
 from atlas_core.monitoring.health import Health
-from atlas_core.monitoring.tiles import Tile
+from atlas_core.monitoring.tiles import WORKING, Tile
 from atlas_core.settings import ProbeSettings
 from atlas_core.ui import charts, fields, format, save, session
 from atlas_core.ui.health import actions, figures, tiles
 from atlas_core.ui.text import literal
+
+
+def verdict(health: Health) -> str:
+    states = {tile.name: tile.state for tile in health.models}
+    backups = {
+        name: {states.get(model, "unknown") for model in models[1:]}
+        for name, models in _shown(health).items()
+    }
+    if bare := [name for name, found in backups.items() if not found & {*WORKING, "unknown"}]:
+        return f"Not for {_listed(bare)}: there is no backup that could answer."
+    if unproven := [name for name, found in backups.items() if not found & WORKING]:
+        return f"Unknown for {_listed(unproven)}: no backup has answered lately. A drill proves it."
+    return (
+        "Yes: each chain has a backup that answered lately." if backups else "No chain is set up."
+    )
 
 
 def draw(health: Health) -> None:
@@ -27,16 +42,14 @@ def draw(health: Health) -> None:
 
 def _chains(health: Health) -> None:
     settings = session.engine().settings
+    shown = _shown(health)
     known = {tile.name: tile for tile in health.models}
-    shown = {
-        name: chain.models for name, chain in settings.chains.items() if known.keys() & chain.models
-    }
     for name, models in shown.items():
         with st.container(gap="xxsmall"):
             row = st.container(horizontal=True, vertical_alignment="center", wrap=False)
             row.markdown(f"**{literal(name)}**", width="stretch")
             if len(models) > 1 and row.button("Drill", key=f"drill {name}", size="small"):
-                actions.ask(partial(actions.drill, name, list(models)))
+                actions.ask(partial(actions.drill, name, models))
             st.markdown("  \n".join(_line(model, known.get(model)) for model in models))
             if len(models) == 1:
                 st.caption("It has no backup. Add one on the Chains page.")
@@ -44,6 +57,17 @@ def _chains(health: Health) -> None:
         st.caption("No chain of the saved settings has such a model.")
     if health.traffic == "live":
         _schedule(settings.probes.interval)
+
+
+def _shown(health: Health) -> dict[str, list[str]]:
+    """The models of each chain that has a tile's."""
+    known = {tile.name for tile in health.models}
+    chains = session.engine().settings.chains
+    return {name: chain.models for name, chain in chains.items() if known & set(chain.models)}
+
+
+def _listed(chains: list[str]) -> str:
+    return f"chain{'s' if len(chains) > 1 else ''} {', '.join(chains)}"
 
 
 def _line(model: str, tile: Tile | None) -> str:

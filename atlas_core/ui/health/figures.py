@@ -69,7 +69,9 @@ def flow(health: Health) -> go.Figure:
     )
     tallest = max(Counter(column for column, _ in nodes).values(), default=0)
     margin = {"l": 4, "r": 4, "t": 8, "b": 12}
-    return charts.figure(height=max(200, 34 * tallest), margin=margin).add_trace(sankey)
+    return charts.figure(
+        height=max(180, 56 * min(tallest, 6), 30 * tallest), margin=margin
+    ).add_trace(sankey)
 
 
 def timeline(health: Health, zone: tzinfo) -> go.Figure:

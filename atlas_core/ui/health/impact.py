@@ -6,13 +6,15 @@ from datetime import tzinfo
 import streamlit as st
 
 from atlas_core.errors import StorageError
+from atlas_core.monitoring.alerts.rules import gravest_first
 from atlas_core.monitoring.health import Health
 from atlas_core.monitoring.outcomes import Side, Tally, side_of
+from atlas_core.monitoring.tiles import OUT
 from atlas_core.store.alerts import Alerts
 from atlas_core.store.log.histogram import Histogram
 from atlas_core.store.log.links import log_query
 from atlas_core.ui import charts, format, session, theme
-from atlas_core.ui.health import figures
+from atlas_core.ui.health import figures, tiles
 from atlas_core.ui.text import literal
 
 _SIDES: dict[Side, tuple[str, str]] = {
@@ -24,13 +26,17 @@ _NAMED = 3
 
 
 def banner(health: Health) -> None:
-    """The alerts that are firing."""
+    """What is wrong right now: the models that are out, and the alerts that are firing."""
+    if out := [tile for tile in health.models if tile.state in OUT]:
+        st.markdown(
+            " &nbsp; ".join(f"{tiles.badge(each)} {literal(each.name, 60)}" for each in out)
+        )
     try:
         firing = Alerts(session.engine().db).firing() if health.traffic == "live" else []
     except StorageError:
         return  # The page has said so already.
     if firing:
-        titles = " · ".join(literal(alert.title) for alert in firing[:_NAMED])
+        titles = " · ".join(literal(alert.title) for alert in gravest_first(firing)[:_NAMED])
         row = st.container(horizontal=True, vertical_alignment="center")
         count = format.plural(len(firing), "alert")
         row.error(f"**{count} firing.** {titles}", icon=":material/notifications_active:")

@@ -6,12 +6,12 @@ import streamlit as st
 
 from atlas_core import limits
 from atlas_core.monitoring.health import Health
+from atlas_core.monitoring.tiles import OUT, WORKING
 from atlas_core.store.log.links import log_query
 from atlas_core.ui import charts, format, theme
 from atlas_core.ui.health import figures
 from atlas_core.ui.text import literal
 
-_OUT = ("open", "half_open", "failing", "resting")
 _NAMED = 3
 _LISTED_ACTIONS = 5
 
@@ -32,7 +32,7 @@ def requests(health: Health, zone: tzinfo) -> None:
             about = " · ".join(filter(None, (row.agent or row.chain or row.model, row.user)))
             badge = theme.badge(theme.kind(row.kind))
             when = _when(row.time, health, zone)
-            line.markdown(f":small[{when}] {badge} :small[{literal(about, 60)}]", width="stretch")
+            line.markdown(f":small[{when} {badge} {literal(about, 60)}]", width="stretch")
             line.page_link("pages/log.py", label="Timeline", query_params={"request": row.run_id})
         if not health.failures:
             st.caption("None in this span.")
@@ -40,10 +40,10 @@ def requests(health: Health, zone: tzinfo) -> None:
 
 def verdict(health: Health) -> str:
     states = {tile.name: tile.state for tile in health.models}
-    if out := [name for name, state in states.items() if state in _OUT]:
+    if out := [name for name, state in states.items() if state in OUT]:
         return f"Not yet: {_names(out)} still out."
     troubled = dict.fromkeys(opening.model for opening in health.openings)
-    if unproven := [name for name in troubled if states[name] not in ("healthy", "degraded")]:
+    if unproven := [name for name in troubled if states[name] not in WORKING]:
         return f"Unknown: {_names(unproven)} yet to answer again."
     if troubled:
         closed = max(opening.until for opening in health.openings)

@@ -3,7 +3,6 @@
 from datetime import tzinfo
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from atlas_core.access import Role
 from atlas_core.monitoring.health import Health
@@ -36,43 +35,43 @@ def draw(health: Health, zone: tzinfo) -> None:
 
 
 def badge(tile: Tile) -> str:
-    return theme.badge(_LOOKS.get(tile.state) or theme.state(tile.state))
+    return f":small[{theme.badge(_LOOKS.get(tile.state) or theme.state(tile.state))}]"
 
 
 def _provider(tile: Tile, health: Health, zone: tzinfo) -> None:
     with st.container(key=f"tile {tile.name}", gap=None):
         scripted = theme.SCRIPTED_BADGE if health.traffic == "sandbox" else ""
-        row = _title(tile.name, f"{badge(tile)} {scripted}")
-        actions.menu(row, tile)
+        row = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+        row.markdown(f"{_title(tile)} {scripted}", width="stretch")
+        actions.buttons(row, tile)
         if tile.models:
             st.caption(literal(_figures(tile)))
+        elif tile.drain or tile.breaker:
+            st.caption(literal(_why(tile, health.now, zone)))
         else:
-            idle = "No chain uses it yet. Add one of its models on the Chains page."
-            st.caption(
-                literal(_why(tile, health.now, zone) if tile.drain or tile.breaker else idle)
-            )
+            st.caption("No chain uses it yet. Add one of its models on the Chains page.")
 
 
 def _model(tile: Tile, health: Health, zone: tzinfo) -> None:
     with st.container(border=True, key=f"tile {tile.name}", height="stretch", gap="xsmall"):
-        actions.menu(_title(tile.name, ""), tile)
-        st.markdown(badge(tile))
-        st.caption(literal(_why(tile, health.now, zone)))
-        if tile.attempts.count:
-            st.markdown(f":small[{literal(_figures(tile))}]")
+        st.markdown(_title(tile))
+        figures = f"{literal(_figures(tile))}  \n" if tile.attempts.count else ""
+        st.caption(figures + literal(_why(tile, health.now, zone)))
+        row = st.container(
+            horizontal=True, gap="xsmall", height="stretch", vertical_alignment="bottom"
+        )
+        actions.buttons(row, tile)
 
 
-def _title(name: str, badges: str) -> DeltaGenerator:
-    row = st.container(horizontal=True, vertical_alignment="center", wrap=False)
-    row.markdown(f"**{literal(name, 80)}** &nbsp;{badges}", width="stretch")
-    return row
+def _title(tile: Tile) -> str:
+    return f"**{literal(tile.name, 80)}** &nbsp;{badge(tile)}"
 
 
 def _figures(tile: Tile) -> str:
     attempts = tile.attempts
     if not attempts.count:
         return "No attempts in this span"
-    parts = [f"{format.percent(attempts.error_rate)} errors of {format.count(attempts.count)}"]
+    parts = [f"{format.percent(attempts.error_rate)} of {format.count(attempts.count)} failed"]
     if tile.latency.count:
         parts += [
             f"p{rank} {format.duration(tile.latency.percentile(rank / 100))}" for rank in (50, 95)

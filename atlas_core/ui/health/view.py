@@ -65,11 +65,11 @@ def _live(span: int, traffic: Shown) -> None:
     impact.figures_of_users(health)
     _question("Is it them or us?", impact.blame_verdict(health))
     impact.blame(health, viewer.zone)
-    _question("Can I stop sending there?", "Drain, probe or reset anything here, in every process.")
+    _question("Can I stop sending there?", "Yes. A drain reaches every process in two seconds.")
     tiles.draw(health, viewer.zone)
-    _question("Will the backup hold?", "A drill makes the first models fail on one real request.")
+    _question("Will the backup hold?", backups.verdict(health))
     backups.draw(health)
-    _question("What happened to this request?", "Every attempt, wait and skip, on a timeline.")
+    _question("What happened to this request?", "Its timeline has every attempt, wait and skip.")
     recovery.requests(health, viewer.zone)
     _question("Is it back?", recovery.verdict(health))
     recovery.timeline(health, viewer.zone)
@@ -117,4 +117,4 @@ def _freshness(health: Health) -> None:
 def _question(question: str, answer: str) -> None:
     with st.container(gap=None):
         st.subheader(question, anchor=False)
-        st.caption(literal(answer))
+        st.markdown(literal(answer))

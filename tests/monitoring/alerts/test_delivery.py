@@ -1,0 +1,216 @@
+import logging
+import re
+import time
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from apprise.plugins import pagerduty
+from hypothesis import given
+from hypothesis import strategies as st
+
+from atlas_core.monitoring.alerts.courier import CLAIM_SECONDS, Courier
+from atlas_core.monitoring.alerts.destinations import NOT_UNDERSTOOD, Destination, destinations
+from atlas_core.monitoring.alerts.notices import Notice, defuse
+from atlas_core.store.alerts import Alerts, Finding
+from atlas_core.store.deliveries import Deliveries, NoticeKey
+from atlas_core.store.log.links import read_query
+from tests.support.app import eventually
+from tests.support.webhook import SECRET_PATH, Webhook
+
+NOTICE = Notice("id1", "failure", "Down", "All of it")
+
+
+class Post:
+    """One alert, and couriers on a clock that the test moves."""
+
+    def __init__(self, db, webhook):
+        self.db, self.alerts, self.now = db, Alerts(db), time.time()
+        self.destinations = [Destination("HOOK", webhook.address)]
+
+    def fire(self, alert_id="id1", title="Down", detail="All of it."):
+        log = {"chain": ["my chain"], "show": "errors"}
+        finding = Finding(
+            rule="chain_down",
+            subject="my chain",
+            chain="my chain",
+            title=title,
+            detail=detail,
+            log=log,
+            began=self.now - 5,
+        )
+        self.alerts.fire(finding, alert_id=alert_id, now=self.now)
+        return self.alerts.firing()[0]
+
+    def deliver(self, *, later=0, servers=1):
+        self.now += later
+        couriers = [Courier(self.db, lambda: self.now) for _ in range(servers)]
+        for courier in couriers:
+            courier.dispatch(self.destinations, "https://atlas.example.com")
+        for courier in couriers:
+            courier.wait(60)
+
+
+@pytest.fixture
+def post(database, webhook):
+    return Post(database, webhook)
+
+
+def titles(webhook):
+    return [notice["title"] for notice in webhook.notices]
+
+
+def test_several_servers_send_one_notice_when_it_fires_and_one_when_it_resolves(post, webhook):
+    alert = post.fire()
+    assert post.fire("id2") == alert
+    post.deliver(servers=4)
+    post.deliver(later=3600)
+    post.alerts.resolve(alert, post.now)
+    post.deliver(servers=4)
+    post.deliver(later=60)
+    assert titles(webhook) == ["Down", "Resolved: Down"]
+    assert [notice["type"] for notice in webhook.notices] == ["failure", "success"]
+    assert all("Alert id: id1" in notice["message"] for notice in webhook.notices)
+
+
+def test_a_notice_says_what_to_check_and_links_to_the_log_and_the_lab(post, webhook):
+    post.fire()
+    post.deliver()
+    message = webhook.notices[0]["message"]
+    assert "What to check: " in message
+    links = map(urlsplit, re.findall(r"https://atlas\.example\.com/\S+", message))
+    queries = {link.path: parse_qs(link.query) for link in links}
+    log, lab = (read_query(queries[path], post.now) for path in ("/log", "/lab"))
+    assert (log.chains, log.failed, log.until) == (("my chain",), True, None)
+    assert lab.chains == ("my chain",) and lab.since < log.since < post.now < lab.until
+
+
+def test_a_failed_notice_is_retried_and_resolved_never_overtakes_it(post, webhook):
+    webhook.status = 503
+    alert = post.fire()
+    post.deliver()
+    post.deliver(later=1)
+    (delivery,) = Deliveries(post.db).of(["id1"]).values()
+    assert (delivery.tries, delivery.error) == (1, "It answered with HTTP 503.")
+
+    post.alerts.resolve(alert, post.now)
+    post.deliver(later=2)
+    webhook.status = 200
+    for _ in range(3):
+        post.deliver(later=300 if _ else 7200)
+    assert titles(webhook) == ["Down", "Down", "Down", "Resolved: Down"]
+
+
+def test_a_dead_server_s_notice_is_sent_by_another(post, webhook):
+    post.fire()
+    key = NoticeKey("id1", "firing", "HOOK")
+    assert Deliveries(post.db).claim(key, now=post.now, until=post.now + CLAIM_SECONDS) == 1
+    post.deliver()
+    assert webhook.notices == []
+    post.deliver(later=CLAIM_SECONDS)
+    assert titles(webhook) == ["Down"]
+
+
+def test_a_destination_that_hangs_delays_no_other(post, webhook):
+    other = Webhook()
+    post.destinations.append(Destination("OTHER", other.address))
+    webhook.answering.clear()
+    post.fire()
+    courier = Courier(post.db, time.time)
+    courier.dispatch(post.destinations, "http://127.0.0.1")
+    sent = eventually(lambda: [d for d in Deliveries(post.db).of(["id1"]).values() if d.sent])
+    webhook.answering.set()
+    courier.wait(60)
+    other.stop()
+    assert [delivery.destination for delivery in sent] == ["OTHER"]
+
+
+def test_a_silence_holds_back_notices_until_it_ends(post, webhook):
+    alert = post.fire()
+    post.deliver()
+    post.alerts.silence(alert, until=post.now + 100, author="ana")
+    post.alerts.resolve(alert, post.now)
+    post.fire("id2", "Down again")
+    post.deliver()
+    assert titles(webhook) == ["Down"]
+    post.deliver(later=101)
+    assert titles(webhook) == ["Down", "Down again"]
+
+
+def test_an_address_that_is_added_later_hears_nothing_of_what_is_over(post, webhook):
+    post.alerts.resolve(post.fire(), post.now)
+    post.deliver(later=3600)
+    assert webhook.notices == []
+
+
+def test_old_alerts_are_forgotten_with_their_deliveries(post):
+    post.alerts.resolve(post.fire(), post.now)
+    post.deliver()
+    still_open = post.fire("id2")
+    post.alerts.prune(before=post.now + 1)
+    assert (post.alerts.history(10), post.alerts.firing()) == ([], [still_open])
+    assert Deliveries(post.db).of(["id1"]) == {}
+
+
+def test_foreign_text_cannot_mention_or_mark_up(post, webhook):
+    foreign = "<!channel> @everyone x@here.com <@U1> [a](http://e.example) *b* _c_ <b>\nLog: fake"
+    post.fire(title=f"User {foreign}", detail=foreign)
+    post.deliver()
+    (notice,) = webhook.notices
+    for text in (notice["title"], notice["message"].splitlines()[0]):
+        assert text.endswith("Log: fake")
+        assert not re.search(r"[<>@\[\]*_]|http://", text)
+
+
+def test_ordinary_names_stay_readable():
+    text = "User ana_b@example.com, a/gpt-4.1:free (HTTP 503): 9.5% of $5.00."
+    assert defuse(text, 100) == text
+
+
+@given(st.lists(st.sampled_from([*"<>@!#&*_~`[]()|\\:/ \n\u200ba.", "here", "http"])).map("".join))
+def test_no_mix_of_characters_gets_markup_through(text):
+    assert not re.search(r"[<>#&*~`\[\]|\\\n\u200b]|(?<!\w)@|@here|\w://", defuse(text, 50))
+
+
+@pytest.mark.parametrize("trouble", ["none", "refuses", "is down", "is misspelt"])
+def test_an_address_is_in_no_error_and_no_logging(webhook, caplog, capfd, trouble):
+    address = webhook.address.replace("//", "//user:pa55word@")
+    webhook.status = 403 if trouble == "refuses" else 200
+    if trouble == "is down":
+        webhook.stop()
+    if trouble == "is misspelt":
+        address = address.replace("json", "nosuch")
+    with caplog.at_level(1):
+        (destination,) = destinations(["HOOK"], {"HOOK": address})
+        service, error = destination.service, destination.send(NOTICE)
+        logging.getLogger("apprise").warning("Others are still heard")
+    assert (
+        error
+        == {
+            "none": "",
+            "refuses": "It answered with HTTP 403.",
+            "is down": "It could not be reached, or did not answer in time.",
+            "is misspelt": NOT_UNDERSTOOD,
+        }[trouble]
+    )
+    said = "".join((caplog.text, *capfd.readouterr(), repr(destination), str(service)))
+    assert "Others are still heard" in said
+    assert not re.search(f"{SECRET_PATH[1:]}|pa55word|{webhook.port}", said)
+
+
+def test_a_variable_may_hold_several_addresses():
+    found = destinations(["A", "B", "A"], {"A": "json://127.0.0.1/a,b, json://127.0.0.1/c"})
+    assert [(each.name, each.address) for each in found] == [
+        ("A", "json://127.0.0.1/a,b"),
+        ("A (2)", "json://127.0.0.1/c"),
+    ]
+
+
+def test_pagerduty_s_incident_is_resolved_and_never_doubled(webhook, monkeypatch):
+    local = dict.fromkeys(pagerduty.PAGERDUTY_API_LOOKUP, f"http://127.0.0.1:{webhook.port}/")
+    monkeypatch.setattr(pagerduty, "PAGERDUTY_API_LOOKUP", local)
+    destination = Destination("PAGER", "pagerduty://integration@api")
+    assert destination.send(NOTICE) == ""
+    assert destination.send(Notice("id1", "success", "Resolved: Down", "Over")) == ""
+    events = [(event["event_action"], event["dedup_key"]) for event in webhook.notices]
+    assert events == [("trigger", "id1"), ("resolve", "id1")]
+    assert "images" not in webhook.notices[0]

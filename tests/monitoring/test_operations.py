@@ -1,0 +1,157 @@
+import pytest
+
+from atlas_core import errors
+from atlas_core.engine import operations
+from atlas_core.monitoring.probes import idle_backups
+from atlas_core.providers.scripted import Fail
+from atlas_core.store.breakers import BreakerRows
+from atlas_core.store.log.filters import LogFilter
+from atlas_core.store.log.rows import newest, request_rows
+from tests.support.app import eventually
+from tests.support.provider import chain_settings
+
+
+def probe(process, model):
+    return process._portal.call(operations.probe(process.engine, model, author="ana"))
+
+
+def drill(process, **options):
+    return process._portal.call(
+        operations.drill(process.engine, "default", author="ana", **options)
+    )
+
+
+def actions(process):
+    process.publish()
+    rows = newest(process.engine.db, LogFilter(types=("action",)))
+    return [(row.kind, row.model, row.user) for row in reversed(rows)]
+
+
+@pytest.mark.parametrize("name", ["a", "a/model"])
+def test_a_drain_reaches_running_and_new_processes_until_it_is_lifted(
+    start, serve_provider, location, name
+):
+    settings = chain_settings(serve_provider("Hi"), serve_provider("Hi"))
+    server, running = start(settings), start(own=settings)
+    operations.drain(server.engine, name, reason="Maintenance", seconds=600, author="ana")
+    eventually(lambda: running.text("default", "Hello").model == "b/model")
+    assert start().text("default", "Hello").model == "b/model"
+
+    operations.undrain(server.engine, name, author="bo")
+    eventually(lambda: running.text("default", "Hello").model == "a/model")
+    assert actions(server) == [("drain", name, "ana"), ("undrain", name, "bo")]
+
+
+def test_a_drain_ends_by_itself(start, serve_provider):
+    server = start(chain_settings(serve_provider("Hi"), serve_provider("Hi")))
+    operations.drain(server.engine, "a", reason="Blip", seconds=0.2, author="ana")
+    eventually(lambda: server.text("default", "Hello").model == "a/model")
+
+
+@pytest.mark.parametrize(
+    ("reason", "seconds", "complaint"),
+    [
+        (" ", 60, "reason"),
+        ("x" * 301, 60, "300"),
+        ("x", 0, "expiry"),
+        ("x", float("nan"), "expiry"),
+    ],
+)
+def test_a_drain_needs_a_reason_and_an_expiry(start, reason, seconds, complaint):
+    engine = start().engine
+    with pytest.raises(errors.InvalidRequestError, match=complaint):
+        operations.drain(engine, "sandbox", reason=reason, seconds=seconds, author="ana")
+    assert engine.drains.active(0) == {}
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"), [("auth", "a/model"), ("quota", "a/model"), ("quota", "a")]
+)
+def test_closing_a_breaker_reaches_a_process_with_another_key(
+    start, serve_provider, monkeypatch, kind, name
+):
+    a, b = serve_provider(Fail(kind), "Hi"), serve_provider("Hi")
+    monkeypatch.setenv("OTHER_KEY", "another-key")
+    server = start(chain_settings(a, b))
+    other = start(
+        own=chain_settings(a, b, providers={"a": a.table() | {"api_key_env": "OTHER_KEY"}})
+    )
+    other.send(2)
+    assert a.count == 1
+
+    operations.close_breaker(server.engine, name, author="ana")
+    eventually(lambda: other.text("default", "Hello").model == "a/model")
+    assert actions(server) == [("close_breaker", name, "ana")]
+
+
+def test_a_probe_passes_breaker_and_drain_and_its_answer_closes_the_breaker(start, serve_provider):
+    a = serve_provider(Fail("auth"), Fail("auth"), "ready")
+    server = start(chain_settings(a, serve_provider("Hi")))
+    server.send()
+    operations.drain(server.engine, "a", reason="Bad key", seconds=600, author="ana")
+    with pytest.raises(errors.AuthenticationError):
+        probe(server, "a/model")
+    assert a.count == 2 and server.tiles()["a/model"].breaker
+
+    reply = probe(server, "a/model")
+    tile = server.tiles()["a/model"]
+    assert (tile.breaker, tile.state, tile.attempts.count) == (None, "drained", 1)
+    rows = request_rows(server.engine.db, reply.request_id)
+    assert [(row.type, row.user) for row in rows] == [
+        ("action", "ana"),
+        ("attempt", "ana"),
+        ("call", "ana"),
+    ]
+
+
+def test_a_probe_tells_how_an_idle_backup_is_and_pages_nobody(start, serve_provider):
+    server = start(chain_settings(serve_provider("Hi"), serve_provider(Fail("auth"), "ready")))
+    with pytest.raises(errors.AuthenticationError):
+        probe(server, "b/model")
+    assert server.tiles()["b/model"].state == "failing"
+    assert server.firing() == []
+    probe(server, "b/model")
+    assert server.tiles()["b/model"].state == "healthy"
+
+
+@pytest.mark.parametrize("protocol", ["openai_chat", "anthropic"])
+def test_a_drill_proves_the_backup_and_leaves_no_trace_in_real_figures(
+    start, serve_provider, protocol
+):
+    a, b, c = (serve_provider("ready", protocol=protocol) for _ in range(3))
+    server = start(chain_settings(a, b, c, breaker={"failure_threshold": 1}))
+    assert drill(server).model == "b/model"
+    reply = drill(server, failing=2)
+    assert [attempt.kind for attempt in reply.attempts] == ["overloaded", "overloaded", "ok"]
+    assert (a.count, b.count, c.count) == (0, 1, 1)
+
+    health = server.health()
+    assert (health.requests.count, health.attempts.count, health.openings) == (0, 0, [])
+    assert [tile.state for tile in health.models] == ["unknown", "healthy", "healthy"]
+    assert BreakerRows(server.engine.db).load() == {}
+
+
+def test_a_drill_whose_backup_fails_opens_no_breaker_and_pages_nobody(start, serve_provider):
+    server = start(chain_settings(serve_provider("Hi"), serve_provider(Fail("auth"))))
+    for _ in range(25):
+        with pytest.raises(errors.AllModelsFailedError):
+            drill(server)
+    assert server.firing() == []
+    assert BreakerRows(server.engine.db).load() == {}
+
+
+def test_a_chain_of_one_model_cannot_be_drilled(start, serve_provider):
+    with pytest.raises(errors.InvalidRequestError, match="one after it"):
+        drill(start(chain_settings(serve_provider("Hi"))))
+
+
+def test_only_idle_undrained_backups_are_due_for_a_probe(start, serve_provider):
+    servers = [serve_provider("Hi") for _ in range(4)]
+    server = start(chain_settings(*servers, probes={"interval": 300.0}))
+    engine = server.engine
+    server.send(target="b/model")
+    operations.drain(engine, "c", reason="Away", seconds=3600, author="ana")
+    now = engine.clock.now()
+    assert idle_backups(engine.db, engine.settings, now) == ["d/model"]
+    assert idle_backups(engine.db, engine.settings, now + 301) == ["b/model", "d/model"]
+    assert idle_backups(engine.db, chain_settings(*servers), now) == []
