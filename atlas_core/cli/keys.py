@@ -25,13 +25,13 @@ def create(
     ] = None,
 ) -> None:
     """Make a key and print it. It cannot be shown again."""
-    from atlas_core.gateway.issuing import issue_key
+    from atlas_core.store.gateway_issuing import issue_key
 
     budget = {"usd": usd, "tokens": tokens, "period": period or "day"}
     capped = (usd, tokens, period) != (None, None, None)
     with open_engine() as engine:
         key = issue_key(
-            engine, name, chains=chain or (), budget=budget if capped else None, author=author()
+            engine.db, name, chains=chain or (), budget=budget if capped else None, author=author()
         )
     print(key)
     say(f"Key {name} is ready. Keep it now: it cannot be shown again.")
@@ -40,7 +40,7 @@ def create(
 @app.command("list")
 def list_keys() -> None:
     """Show each key's name, limits and state, but never the key."""
-    from atlas_core.gateway.issuing import describe_budgets
+    from atlas_core.store.gateway_issuing import describe_budgets
     from atlas_core.store.gateway_keys import GatewayKeys
 
     with open_engine() as engine:

@@ -99,7 +99,7 @@ def test_a_key_that_cannot_be_made_changes_nothing(serve_gateway):
         gateway.issue("new", budget=budget | {"usd": -1.0})
 
     assert [key.name for key in GatewayKeys(gateway.engine.db).all()] == ["app"]
-    assert not gateway.engine.settings.budgets
+    assert gateway.engine.history.latest_number() == 1
 
 
 def test_a_revoked_keys_name_can_be_given_to_its_successor(serve_gateway):

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from atlas_core.access import Role
-from atlas_core.gateway.issuing import describe_budgets, issue_key
+from atlas_core.store.gateway_issuing import describe_budgets, issue_key
 from atlas_core.store.gateway_keys import GatewayKey, GatewayKeys
 from atlas_core.ui import format, notices, session
 from atlas_core.ui.gateway import snippets
@@ -66,7 +66,7 @@ def _create() -> None:
     capped = usd is not None or tokens is not None
     budget = {"usd": usd, "tokens": tokens, "period": period} if capped else None
     with notices.reported():
-        key = issue_key(engine, name, chains=chains, budget=budget, author=author)
+        key = issue_key(engine.db, name, chains=chains, budget=budget, author=author)
         # Drawn in this run alone, so that the key is kept nowhere.
         with place.container():
             st.success(

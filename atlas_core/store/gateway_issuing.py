@@ -3,14 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from atlas_core.engine import Engine
 from atlas_core.errors import ChainNotFoundError
 from atlas_core.settings import Settings
+from atlas_core.store.database import Database
 from atlas_core.store.gateway_keys import GatewayKeys
+from atlas_core.store.settings import SettingsHistory
 
 
 def issue_key(
-    engine: Engine,
+    db: Database,
     name: str,
     *,
     chains: Sequence[str] = (),
@@ -18,10 +19,10 @@ def issue_key(
     author: str,
 ) -> str:
     """Returns the key. `budget` holds keys of a budget's table, such as `usd` and `period`."""
-    keys = GatewayKeys(engine.db)
+    keys, history = GatewayKeys(db), SettingsHistory(db)
     keys.check_name(name)
-    engine.refresh()
-    revision, settings = engine.revision, engine.settings
+    revision = history.latest_number()
+    settings = history.get(revision).settings if revision else Settings()
     for chain in chains:
         if chain not in settings.chains:
             raise ChainNotFoundError(chain, list(settings.chains))
@@ -29,7 +30,7 @@ def issue_key(
         # Before the key, which must never exist without it.
         table = {**budget, "per": "key", "only": [name]}
         changed = settings.edited({("budgets", f"key {name}"): table})
-        engine.save_settings(changed, author=author, base=revision, note=f"Budget of key {name}")
+        history.save(changed, author=author, base=revision, note=f"Budget of key {name}")
     return keys.create(name, chains=chains, author=author)
 
 
