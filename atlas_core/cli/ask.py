@@ -31,6 +31,7 @@ def ask(
         finally:
             if not last.endswith("\n"):
                 print(flush=True)
+        assert stream.reply
         if atlas.settings.is_scripted(stream.reply.model):
             say("This answer is scripted. Run `atlas` to connect a real model.")
         if stream.reply.truncated:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from atlas_core.cli.terminal import author, open_engine, printable, say
+from atlas_core.errors import SettingsError
 
 if TYPE_CHECKING:
     from atlas_core.settings import Settings
@@ -31,6 +32,10 @@ def apply(
     from atlas_core.settings import difference
 
     settings = _read(file)
+    if not settings.to_dict():  # What a failed export leaves behind.
+        raise SettingsError(
+            f"{file} holds no settings, and would erase them all. Nothing was saved."
+        )
     with open_engine() as engine:
         before = engine.settings
         revision = engine.save_settings(

@@ -6,6 +6,8 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
+from starlette.types import ASGIApp
+
 from atlas_core.agents.tools import load_tools
 from atlas_core.chat import Chat
 from atlas_core.engine import Engine
@@ -28,7 +30,7 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
         gateway = Gateway(engine)
         stack.callback(gateway.close)
         metrics = await stack.enter_async_context(monitoring(engine, portal))
-        doors = {"v1": gateway, "metrics": gateway.guarded(metrics)}
+        doors: dict[str, ASGIApp] = {"v1": gateway, "metrics": gateway.guarded(metrics)}
         chat = Chat(engine)
         stack.push_async_callback(chat.aclose)
         stack.enter_context(host.hosting(host.Host(engine, portal, chat, doors)))

@@ -5,7 +5,8 @@ Streamlit's own Markdown fetches images and interprets colours, icons and formul
 
 import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import streamlit as st
@@ -18,16 +19,18 @@ _SHORTHAND = re.compile(r":(?=[\w+/-]+:)|(?<!\S)(?:<(?=[-=])|-(?=[->])|[>~](?==)
 _ZERO_WIDTH_SPACE = "\u200b"
 _LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[\w+#-]{1,20}")
-#: Past this, text is shown unformatted: parsing it would hold up every other page.
-_FORMATTED_CHARACTERS = 200_000
+# Past these, text is shown unformatted: parsing it would hold up the whole process.
+_FORMATTED_CHARACTERS = 100_000
+_NESTING = 20
+_MOST_CODE_ELEMENTS = 50
 
 
 def markdown(text: str) -> None:
     """Draw Markdown that fetches nothing and has no HTML, colours, icons or formulas."""
-    if len(text) > _FORMATTED_CHARACTERS:
+    blocks = _blocks(text) if len(text) <= _FORMATTED_CHARACTERS else None
+    if blocks is None:
         plain(text)
-        return
-    for block in _blocks(_PARSER.parse(text)):
+    for block in blocks or ():
         if isinstance(block, Token):
             language = _LANGUAGE.match(block.info.strip())
             st.code(block.content, language=language[0].lower() if language else None)
@@ -59,17 +62,24 @@ def shorten(text: object, limit: int | None) -> str:
     return line if limit is None or len(line) <= limit else f"{line[: limit - 1]}…"
 
 
-def _blocks(tokens: Sequence[Token]) -> Iterator[Token | str]:
-    """Outermost code blocks, for st.code to colour, and the HTML between them."""
+@lru_cache(maxsize=256)
+def _blocks(text: str) -> tuple[Token | str, ...] | None:
+    """Outermost code blocks, for st.code to colour, and the HTML between them.
+
+    None where the text nests so deeply that the parser has left some of it out.
+    """
+    tokens = _PARSER.parse(text)
+    if any(token.level >= _NESTING - 1 for token in tokens):
+        return None
+    fences = [at for at, token in enumerate(tokens) if token.type == "fence" and not token.level]
+    blocks: list[Token | str] = []
     start = 0
-    for index, token in enumerate(tokens):
-        if token.type == "fence" and token.level == 0:
-            if index > start:
-                yield _PARSER.renderer.render(tokens[start:index], _PARSER.options, {})
-            yield token
-            start = index + 1
-    if start < len(tokens):
-        yield _PARSER.renderer.render(tokens[start:], _PARSER.options, {})
+    for end in (*fences[:_MOST_CODE_ELEMENTS], len(tokens)):
+        if end > start:
+            blocks.append(_PARSER.renderer.render(tokens[start:end], _PARSER.options, {}))
+        blocks += tokens[end : end + 1]
+        start = end + 1
+    return tuple(blocks)
 
 
 def _anchor(address: object) -> str:
@@ -92,6 +102,6 @@ class _Parser(MarkdownIt):
         return _LINK.match(url) is not None
 
 
-_PARSER = _Parser("js-default", {"breaks": True}).disable("reference")
+_PARSER = _Parser("js-default", {"breaks": True, "maxNesting": _NESTING}).disable("reference")
 _PARSER.add_render_rule("link_open", _link)
 _PARSER.add_render_rule("image", _image)

@@ -53,3 +53,11 @@ def test_a_missing_file_is_named(file):
         1,
         f"Cannot read {file}: No such file or directory.\n",
     )
+
+
+def test_an_empty_file_erases_nothing(file, home):
+    file.touch()
+    done = run_atlas("config", "apply", file)
+    assert done.returncode == 1
+    assert "holds no settings" in done.stderr
+    assert not home.exists()

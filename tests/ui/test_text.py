@@ -1,7 +1,9 @@
 import json
 import sys
 
+import pytest
 from playwright.sync_api import expect
+from streamlit.testing.v1 import AppTest
 
 from atlas_core import paths
 from tests.support.browser import settle
@@ -102,3 +104,20 @@ def test_foreign_text_reads_literally_and_fetches_nothing(
     expect(answer.get_by_role("link")).to_have_text(["[image: secret]"])
     expect(answer.get_by_role("link")).to_have_attribute("target", "_blank")
     assert [url for url in requested if "counted" in url] == []
+
+
+def draw(answer):
+    from atlas_core.ui import text
+
+    text.markdown(answer)
+
+
+@pytest.mark.parametrize(
+    "start",
+    [*(">" * depth for depth in range(17, 23)), "- " * 30, "[" * 200_000, "```\na\n```\n" * 5000],
+    ids=len,
+)
+def test_an_answer_past_the_limits_of_formatting_loses_nothing(start):
+    app = AppTest.from_function(draw, args=(f"{start}the end",), default_timeout=120).run()
+    assert "the end" in app.get("html")[-1].proto.body
+    assert len(app.code) <= 50
