@@ -1,0 +1,63 @@
+"""Who has been given which role. Every change is in the audit trail."""
+
+import time
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from sqlalchemy import ColumnElement, Connection, delete, select
+
+from atlas_core.store import audit
+from atlas_core.store.database import Database
+from atlas_core.store.marks import read_mark, set_mark
+from atlas_core.store.statements import upsert
+from atlas_core.store.tables.access import GRANTS
+
+#: "key" is a gateway key, and "right" names something that a role and those above it may do.
+Kind = Literal["person", "group", "domain", "key", "right"]
+
+_VERSION_MARK = "grants"
+
+
+@dataclass(frozen=True, slots=True)
+class Grant:
+    kind: Kind
+    name: str
+    role: str
+    author: str
+    time: float
+
+
+class Grants:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def set(self, kind: Kind, name: str, role: str, *, author: str) -> None:
+        with self._db.write(_VERSION_MARK) as connection:
+            before = connection.scalar(select(GRANTS.c.role).where(_named(kind, name)))
+            upsert(connection, GRANTS, asdict(Grant(kind, name, role, author, time.time())))
+            detail = role if before in (None, role) else f"{role}, was {before}"
+            _announce(connection, author, "role.grant", f"{kind} {name}", detail)
+
+    def remove(self, kind: Kind, name: str, *, author: str) -> None:
+        removal = delete(GRANTS).where(_named(kind, name)).returning(GRANTS.c.role)
+        with self._db.write(_VERSION_MARK) as connection:
+            if before := connection.scalar(removal):
+                _announce(connection, author, "role.remove", f"{kind} {name}", f"was {before}")
+
+    def version(self) -> int:
+        """Changes whenever a grant does."""
+        with self._db.read() as connection:
+            return read_mark(connection, _VERSION_MARK)
+
+    def all(self) -> list[Grant]:
+        with self._db.read() as connection:
+            return [Grant(**row) for row in connection.execute(select(GRANTS)).mappings()]
+
+
+def _named(kind: Kind, name: str) -> ColumnElement[bool]:
+    return (GRANTS.c.kind == kind) & (GRANTS.c.name == name)
+
+
+def _announce(connection: Connection, author: str, action: str, subject: str, detail: str) -> None:
+    set_mark(connection, _VERSION_MARK, read_mark(connection, _VERSION_MARK) + 1)
+    audit.record(connection, author=author, action=action, subject=subject, detail=detail)
