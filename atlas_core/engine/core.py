@@ -80,7 +80,7 @@ class Engine:
         self.middleware = Stack([Tracing(lambda: self.settings), *middleware])
         self.sandbox = sandbox or Sandbox()
         self.services = Services(self.clock, Random(), self.ledger, self.middleware, self.secrets)
-        self._location = location
+        self.location = location
         self._transport = transport or NetworkTransport()
         self._environ = environ
         self._given = settings
@@ -146,8 +146,8 @@ class Engine:
     def secrets(self) -> frozenset[str]:
         """Every secret that this process knows, for taking them out of text."""
         known = [client.endpoint.key for client in self.snapshot.clients.values()]
-        known += [*self._stored_keys.values(), self._location.secret_key]
-        known.append(make_url(url).password if (url := self._location.url) else None)
+        known += [*self._stored_keys.values(), self.location.secret_key]
+        known.append(make_url(url).password if (url := self.location.url) else None)
         for variable in self.settings.alerts.notify_env:
             known += self._environ.get(variable, "").replace(",", " ").split()
         known += [

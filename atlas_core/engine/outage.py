@@ -16,13 +16,24 @@ from atlas_core.resilience.breaker import Breakers
 from atlas_core.settings import Settings
 
 PRIMARY, BACKUP = "sandbox/primary", "sandbox/backup"
-PROTECTED, UNPROTECTED = "outage", "outage-no-fallback"
+CHAINS = PROTECTED, UNPROTECTED = "outage", "outage-no-fallback"
 SECONDS = 20
 REQUESTS_A_SECOND = 5
 #: From which second the primary has which fault.
 SCRIPT = ((0, None), (4, "overloaded"), (9, "timeout"), (13, None))
 
 _QUESTION = Request((Message("user", "Hello"),))
+
+
+def settings_of(chain: str, threshold: int) -> Settings:
+    if chain == PROTECTED:
+        models, retry = [PRIMARY, BACKUP], {}
+        breaker = {"failure_threshold": threshold, "reset_timeout": 3}
+    else:
+        models, retry = [PRIMARY], {"max_attempts": 1}
+        breaker = {"failure_threshold": 10**6, "min_calls": 10**6}
+    tables = {"retry": retry, "timeouts": {"response": 1}, "breaker": breaker}
+    return Settings.from_dict({"chains": {chain: {"models": models}}, **tables})
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,11 +65,7 @@ class Outage:
 
     async def run(self) -> None:
         clock = self._engine.clock
-        protected = self._snapshot(
-            PROTECTED, [PRIMARY, BACKUP], {}, {"failure_threshold": self.threshold}
-        )
-        never = {"failure_threshold": 10**6, "min_calls": 10**6}
-        unprotected = self._snapshot(UNPROTECTED, [PRIMARY], {"max_attempts": 1}, never)
+        protected, unprotected = map(self._snapshot, CHAINS)
         self._began = clock.monotonic()
         async with asyncio.TaskGroup() as requests:
             for tick in range(SECONDS * REQUESTS_A_SECOND):
@@ -71,17 +78,8 @@ class Outage:
                 requests.create_task(self._ask(unprotected, UNPROTECTED, second))
         self.elapsed = SECONDS
 
-    def _snapshot(
-        self, chain: str, models: list[str], retry: dict[str, int], breaker: dict[str, int]
-    ) -> Snapshot:
-        settings = Settings.from_dict(
-            {
-                "chains": {chain: {"models": models}},
-                "retry": retry,
-                "timeouts": {"response": 1},
-                "breaker": {"reset_timeout": 3, **breaker},
-            }
-        )
+    def _snapshot(self, chain: str) -> Snapshot:
+        settings = settings_of(chain, self.threshold)
         client = ProviderClient(self._engine.client("sandbox").endpoint, self._sandbox.transport)
         return Snapshot(settings, 0, {"sandbox": client}, Breakers(self._engine.clock, self._hear))
 

@@ -4,9 +4,9 @@ import difflib
 import os
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -15,6 +15,9 @@ from atlas_core import limits
 from atlas_core.errors import SettingsError
 from atlas_core.redaction import redact
 
+Model = TypeVar("Model", bound=BaseModel)
+
+_TOO_DEEP = f"The file nests more than {limits.NESTING} levels deep."
 _MOST_PROBLEMS = 10
 # tomllib takes quadratic time over the parts of one dotted key.
 _DEEP_KEY = re.compile(
@@ -46,21 +49,29 @@ def parse_toml(content: str | bytes) -> dict[str, Any]:
     data = content.encode(errors="replace") if isinstance(content, str) else content
     if len(data) > limits.SETTINGS_BYTES:
         raise SettingsError(f"The file is over the limit of {limits.SETTINGS_BYTES:,} bytes.")
-    too_deep = SettingsError(f"The file nests more than {limits.NESTING} levels deep.")
     try:
         text = data.decode("utf-8-sig")
         if _DEEP_KEY.search(text):
-            raise too_deep
+            raise SettingsError(_TOO_DEEP)
         return tomllib.loads(text)
     except UnicodeDecodeError:
         raise SettingsError("The file is not UTF-8 text. Save it as UTF-8.") from None
     except ValueError as error:
         raise SettingsError(f"The file is not valid TOML: {error}.") from None
     except RecursionError:
-        raise too_deep from None
+        raise SettingsError(_TOO_DEEP) from None
 
 
-def explain(error: ValidationError, root: type[BaseModel]) -> str:
+def validated(schema: type[Model], data: Mapping[str, Any]) -> Model:
+    if limits.too_deep(dict(data)):
+        raise SettingsError(_TOO_DEEP)
+    try:
+        return schema.model_validate(dict(data))
+    except ValidationError as error:
+        raise SettingsError(_explain(error, schema)) from None
+
+
+def _explain(error: ValidationError, root: type[BaseModel]) -> str:
     """A line for each problem, with its key and cause. It repeats no value that could be a key."""
     problems = error.errors(include_url=False)
     lines = [_line(problem, root) for problem in problems[:_MOST_PROBLEMS]]

@@ -5,14 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import tomli_w
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
-from atlas_core import limits
-from atlas_core.errors import AgentNotFoundError, SettingsError
+from atlas_core.errors import AgentNotFoundError
 from atlas_core.settings.agents import AgentSettings, McpSettings
 from atlas_core.settings.base import Name, Table
 from atlas_core.settings.budgets import BudgetSettings
-from atlas_core.settings.files import explain, parse_toml, read_toml
+from atlas_core.settings.files import parse_toml, read_toml, validated
 from atlas_core.settings.operations import AlertSettings, ProbeSettings, RetentionSettings
 from atlas_core.settings.providers import PRESET_NAMES, ProviderSettings
 from atlas_core.settings.resilience import (
@@ -52,12 +51,7 @@ class Settings(Table):
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        if limits.too_deep(dict(data)):
-            raise SettingsError(f"The settings nest more than {limits.NESTING} levels deep.")
-        try:
-            return cls.model_validate(dict(data))
-        except ValidationError as error:
-            raise SettingsError(explain(error, cls)) from None
+        return validated(cls, data)
 
     def to_dict(self) -> dict[str, Any]:
         """The keys that were given, and no defaults."""

@@ -213,9 +213,9 @@ START = {"type": "message_start", "message": {"usage": CACHED | {"output_tokens"
         ("openai_chat", chat_usage(prompt_cache_hit_tokens=4), Usage(10, 5, 4)),
         ("openai_chat", chat_usage(prompt_cache_hit_tokens=99), Usage(10, 5, 10)),
         ("openai_chat", chat_usage(prompt_tokens=0, completion_tokens=0), None),
-        ("openai_chat", chat_usage(completion_tokens=-5), None),
+        ("openai_chat", chat_usage(completion_tokens=-5), Usage(10, 0)),
         ("anthropic", stream(START, *block(0, TEXT), *stop(output_tokens=7)), Usage(10, 7, 5, 3)),
-        ("anthropic", stream(START, *block(0, TEXT), *stop()), None),
+        ("anthropic", stream(START, *block(0, TEXT), *stop()), Usage(10, 0, 5, 3)),
     ],
 )
 async def test_usage_means_the_same_for_every_provider(read, protocol, reply, usage):

@@ -1,0 +1,112 @@
+"""`atlas simulate`: a scenario against a chain's settings, with thresholds for a team's CI."""
+
+import json
+import os
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from atlas_core.cli.terminal import printable, say
+
+if TYPE_CHECKING:
+    from atlas_core.settings import Settings
+    from atlas_core.simulation.report import Report
+    from atlas_core.simulation.simulator import Subject
+
+
+def simulate(
+    scenario: Annotated[str, typer.Argument(help="A shipped scenario's name, or a file.")],
+    settings: Annotated[
+        Path | None, typer.Option(help="A settings file, in place of the saved settings.")
+    ] = None,
+    chain: Annotated[
+        str | None, typer.Option(help='By default "default", or the only one.')
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")] = 0,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    min_answered: Annotated[
+        float | None, typer.Option(min=0, max=1, help="Fail below this share, such as 0.99.")
+    ] = None,
+    max_p95: Annotated[float | None, typer.Option(min=0, help="Fail above these seconds.")] = None,
+    max_attempts: Annotated[
+        float | None, typer.Option(min=0, help="Fail above this many attempts per request.")
+    ] = None,
+) -> None:
+    """Run a chain through a scenario on virtual time. It sends nothing and stores nothing."""
+    from atlas_core.simulation import simulator
+    from atlas_core.simulation.scenario import Scenario
+
+    world = Scenario.load(scenario)
+    subject = _subject(settings, chain)
+    report = simulator.simulate(subject, world, seed)
+    if as_json:
+        print(
+            json.dumps(
+                {"scenario": scenario, "chain": subject.chain, "seed": seed, **_figures(report)}
+            )
+        )
+    else:
+        print(printable(f"{scenario}, on chain {subject.chain}: {' → '.join(report.models)}"))
+        print(_table(report))
+    answered, attempts = report.share_answered, report.attempts_per_request
+    misses = []
+    if min_answered is not None and not answered >= min_answered:
+        misses.append(f"{answered:.4f} of requests were answered, under {min_answered:g}.")
+    if max_p95 is not None and not report.p95 <= max_p95:
+        misses.append(f"The p95 wait is {report.p95:.2f} s, over {max_p95:g} s.")
+    if max_attempts is not None and not attempts <= max_attempts:
+        misses.append(f"A request took {attempts:.3f} attempts, over {max_attempts:g}.")
+    if misses:
+        say("\n".join(misses))
+        raise typer.Exit(1)
+
+
+def _subject(file: Path | None, chain: str | None) -> "Subject":
+    from atlas_core.errors import ChainNotFoundError
+    from atlas_core.providers.endpoint import resolve
+    from atlas_core.providers.prices import model_facts
+    from atlas_core.settings import Settings
+    from atlas_core.simulation.simulator import Subject
+
+    settings = Settings.from_toml(file) if file else _saved()
+    chain = chain or (next(iter(settings.chains)) if len(settings.chains) == 1 else "default")
+    if chain not in settings.chains:
+        raise ChainNotFoundError(chain, list(settings.chains))
+    prices = {}
+    for name in settings.chains[chain].models:
+        provider, _, model = name.partition("/")
+        table = settings.all_providers[provider]
+        prices[name] = model_facts(resolve(provider, table, {}, {}), model, table.models.get(model))
+    return Subject(settings, chain, prices)
+
+
+def _saved() -> "Settings":
+    from atlas_core.engine.starter import starter_settings
+    from atlas_core.store.database import Database
+    from atlas_core.store.location import Location
+    from atlas_core.store.settings import SettingsHistory
+
+    with closing(Database(Location.from_env())) as db:
+        latest = SettingsHistory(db).recent(1)
+    return latest[0].settings if latest else starter_settings(os.environ)
+
+
+def _figures(report: "Report") -> dict[str, float | None]:
+    names = ("requests", "answered", "answered_by_first", "attempts", "failed_attempts")
+    counts = {name: getattr(report, name) for name in (*names, "p50", "p95", "p99", "recovery")}
+    return {**counts, "cost": None if report.cost is None else float(report.cost)}
+
+
+def _table(report: "Report") -> str:
+    rows = {
+        "Answered": f"{report.answered:,} of {report.requests:,} ({report.share_answered:.1%})",
+        "By the first model": f"{report.answered_by_first:,}",
+        "Wait: p50, p95, p99": f"{report.p50:.1f} s, {report.p95:.1f} s, {report.p99:.1f} s",
+        "Attempts per request": f"{report.attempts_per_request:.2f}",
+        "Sent to a failing model": f"{report.failed_attempts:,}",
+        "Time to recover": "–" if report.recovery is None else f"{report.recovery:.0f} s",
+        "Cost": "unpriced" if report.cost is None else f"${report.cost:,.4f}",
+    }
+    return "\n".join(f"  {label:<25}{value}" for label, value in rows.items())

@@ -1,0 +1,157 @@
+"""Runs the production chain, timeouts and breakers against a `World`, on virtual time."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from atlas_core.errors import ATTEMPT_ERRORS, AtlasError, CircuitOpenError, SettingsError
+from atlas_core.events import BreakerChanged, Event, Scope
+from atlas_core.messages import Usage
+from atlas_core.resilience.breaker import Breakers
+from atlas_core.resilience.chain import ChainCall, Obstacle
+from atlas_core.resilience.clock import Clock, VirtualLoop
+from atlas_core.resilience.route import plan_route
+from atlas_core.resilience.watchdog import Watchdog
+from atlas_core.settings import Settings
+from atlas_core.simulation.report import Outcome, Report, summarize
+from atlas_core.simulation.world import LONGEST, MOST_ATTEMPTS, Arrival, Reaction, World, dice
+
+if TYPE_CHECKING:
+    from atlas_core.providers.prices import ModelFacts
+
+_SCOPE = Scope()
+_PIECES_A_STREAM = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """The chain to simulate, under these settings."""
+
+    settings: Settings
+    chain: str
+    #: By model. Without a model's, what it is billed counts as unpriced.
+    prices: Mapping[str, "ModelFacts"] = field(default_factory=dict)
+
+
+def simulate(subject: Subject, world: World, seed: int = 0) -> Report:
+    """It sends nothing and stores nothing. The same arguments give the same report."""
+    loop = VirtualLoop()
+    with asyncio.Runner(loop_factory=lambda: loop) as runner:
+        return runner.run(_Run(subject, world, seed, loop.clock).run())
+
+
+class _Run:
+    def __init__(self, subject: Subject, world: World, seed: int, clock: Clock) -> None:
+        self.subject, self.world, self.seed, self.clock = subject, world, seed, clock
+        self.route = plan_route(subject.settings, subject.chain, Breakers(clock, self.hear))
+        self.models = [candidate.name for candidate in self.route.candidates]
+        self.react = world.providers(self.models, seed)
+        self.billed: Counter[tuple[str, Usage]] = Counter()
+        self.attempts = 0
+        self._outcomes: list[Outcome] = []
+        self._changes: list[tuple[float, str, str]] = []
+
+    def hear(self, event: Event) -> None:
+        if isinstance(event, BreakerChanged):
+            self._changes.append((event.time, event.model or "", event.state))
+
+    async def run(self) -> Report:
+        try:
+            async with asyncio.TaskGroup() as requests:
+                for number, arrival in enumerate(self.world.arrivals(self.seed)):
+                    await asyncio.sleep(arrival.at - self.clock.now())
+                    requests.create_task(self._request(number, arrival))
+        except* _TooManyAttemptsError:
+            raise SettingsError(
+                f"These settings make over {MOST_ATTEMPTS:,} attempts here, which is the limit of "
+                "a simulation. Lower retry.max_attempts, or simulate fewer requests."
+            ) from None
+        return summarize(
+            self._outcomes,
+            self.models,
+            duration=self.world.duration,
+            healed_at=self.world.healed_at(self.models[0]),
+            cost=self._cost(),
+            breaker_changes=self._changes,
+        )
+
+    async def _request(self, number: int, arrival: Arrival) -> None:
+        call = _Call(self, number, arrival)
+        try:
+            model = await call.run()
+        except AtlasError:
+            model = None
+        self._outcomes.append(
+            Outcome(arrival.at, self.clock.now() - arrival.at, model, call.number)
+        )
+
+    def _cost(self) -> Decimal | None:
+        total = Decimal(0)
+        for (model, usage), times in self.billed.items():
+            facts = self.subject.prices.get(model)
+            if facts is None or (cost := facts.cost(usage)) is None:
+                return None
+            total += cost * times
+        return total
+
+
+class _TooManyAttemptsError(Exception):
+    pass
+
+
+class _Call(ChainCall[str]):
+    """Only the attempt is the lab's; every decision is `ChainCall`'s."""
+
+    def __init__(self, run: _Run, number: int, arrival: Arrival) -> None:
+        super().__init__(
+            run.route,
+            _SCOPE,
+            clock=run.clock,
+            random=dice(run.seed, number),
+            emit=run.hear,
+            streamed=arrival.streamed,
+            timeout=LONGEST,
+        )
+        self._run, self._request, self._arrival = run, number, arrival
+        self._asked: dict[str, int] = {}
+
+    def obstacle(self, model: str) -> Obstacle | None:
+        return Obstacle("drained", CircuitOpenError()) if model in self._arrival.barred else None
+
+    async def attempt(self, model: str, watchdog: Watchdog) -> str:
+        run = self._run
+        run.attempts += 1
+        if run.attempts > MOST_ATTEMPTS:
+            raise _TooManyAttemptsError
+        nth = self._asked.get(model, 0)
+        self._asked[model] = nth + 1
+        reaction = run.react(self._request, model, nth, self.clock.now())
+        if reaction.usage:
+            run.billed[model, reaction.usage] += 1
+        with watchdog:
+            await self._play(reaction, watchdog)
+        if reaction.kind != "ok":
+            # Only a failed connection has no status, and the breakers tell the two apart.
+            status = None if reaction.kind == "connection" else 500
+            raise ATTEMPT_ERRORS[reaction.kind](
+                status_code=status, retry_after=reaction.retry_after
+            )
+        return model
+
+    async def _play(self, reaction: Reaction, watchdog: Watchdog) -> None:
+        left = reaction.seconds
+        if self.streamed and reaction.first_text is not None:
+            await asyncio.sleep(reaction.first_text)
+            left -= reaction.first_text
+            self.committed = not self._arrival.restartable
+            watchdog.output()
+            # Text flows steadily; it need only be reported often enough for the idle timeout.
+            gap = max(self.route.timeouts.idle / 2, left / _PIECES_A_STREAM)
+            while left > gap:
+                await asyncio.sleep(gap)
+                left -= gap
+                watchdog.output()
+        await asyncio.sleep(2 * LONGEST if reaction.kind == "hang" else left)

@@ -1,0 +1,57 @@
+"""What is on the lab's bench, and the way to the processes that simulate it."""
+
+import hashlib
+import pickle
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import streamlit as st
+
+from atlas_core.settings import Settings
+from atlas_core.simulation.report import Report
+from atlas_core.simulation.simulator import Subject, simulate
+from atlas_core.simulation.workers import Workers
+from atlas_core.simulation.world import World
+from atlas_core.ui import session
+
+T = TypeVar("T")
+_REMEMBERED = 24
+
+
+@dataclass(frozen=True, slots=True)
+class Bench:
+    #: The chain under the saved settings.
+    subject: Subject
+    world: World
+    name: str
+    #: Tells this world from every other.
+    key: str
+
+
+@st.cache_resource(show_spinner=False, on_release=Workers.close)
+def workers() -> Workers:
+    return Workers()
+
+
+def subject_of(settings: Settings, chain: str) -> Subject:
+    engine = session.engine()
+    known = engine.settings.all_providers
+    models = [name for name in settings.chains[chain].models if name.partition("/")[0] in known]
+    return Subject(settings, chain, {name: engine.facts(name) for name in models})
+
+
+def report(bench: Bench, subject: Subject) -> Report:
+    about = pickle.dumps((bench.key, subject.chain, subject.settings.to_toml()))
+    work = partial(simulate, subject, bench.world)
+    return remembered("reports", hashlib.sha256(about).digest(), work, most=_REMEMBERED)
+
+
+def remembered(shelf: str, key: object, work: Callable[[], T], *, most: int) -> T:
+    """`work`'s result from another process; the session keeps the `most` last used."""
+    kept: dict[object, T] = st.session_state.setdefault(f"lab.{shelf}", {})
+    result = kept[key] = kept.pop(key) if key in kept else workers().call(work)
+    while len(kept) > most:
+        del kept[next(iter(kept))]
+    return result

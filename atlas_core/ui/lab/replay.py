@@ -1,0 +1,134 @@
+"""Choosing a span of the log, and showing how faithfully it replays."""
+
+from functools import partial
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from atlas_core.engine import outage
+from atlas_core.settings import Settings
+from atlas_core.simulation.incident import Incident
+from atlas_core.simulation.recording import TRAFFIC, read_incident
+from atlas_core.simulation.report import Report, disagreements
+from atlas_core.store.log.filters import LogFilter
+from atlas_core.store.log.links import format_time, parse_time
+from atlas_core.store.log.totals import totals
+from atlas_core.ui import charts, format, notices, save, session
+from atlas_core.ui.lab import figures
+from atlas_core.ui.lab.bench import Bench, remembered, report, subject_of
+from atlas_core.ui.text import literal
+
+_TIME_HELP = "An age such as 30m or 24h, or a time such as 2027-03-01T14:00Z."
+
+
+def choose(saved: Settings) -> Bench | None:
+    engine = session.engine()
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    since, until = _span(row)
+    wanted = LogFilter(since=since, until=until, types=("call",), traffic=TRAFFIC)
+    busiest = sorted(totals(engine.db, wanted, by=("chain",)), key=lambda total: -total.count)
+    chains = [total.chain for total in busiest if total.chain]
+    if not chains:
+        advice = "Choose a longer span, or follow the link from an alert."
+        notices.empty("No chain was called in this span", advice, icon=":material/history:")
+        return None
+    asked = st.query_params.get("chain")
+    chain = row.selectbox("Chain", chains, chains.index(asked) if asked in chains else 0, width=220)
+    st.query_params["chain"] = chain
+
+    revision = engine.history.in_force_at(until)
+    order = revision.settings.chains.get(chain) if revision else None
+    work = partial(
+        read_incident, engine.location, chain, since, until, order.models if order else ()
+    )
+    with st.spinner("Reading the log"):
+        incident = remembered("incidents", (chain, since, until), work, most=1)
+    now = subject_of(_with_chain(saved, chain, incident), chain)
+    bench = Bench(now, incident, "This incident", f"{chain} {since} {until}")
+    _fidelity(bench, incident)
+    return bench
+
+
+def _span(row: DeltaGenerator) -> tuple[float, float]:
+    texts = tuple(
+        row.text_input(
+            label, st.query_params.get(name, first), help=_TIME_HELP, width=240, placeholder="Now"
+        )
+        for label, name, first in (("From", "since", "1h"), ("Until", "until", ""))
+    )
+    # An age is pinned when it is typed, so that moving a slider does not move the span.
+    if st.session_state.get("lab.span", (None,))[0] != texts:
+        now = session.engine().clock.now()
+        since, until = (min(now, parse_time(text, now)) if text.strip() else now for text in texts)
+        st.session_state["lab.span"] = (texts, (since, until))
+    span: tuple[float, float] = st.session_state["lab.span"][1]
+    row.page_link(
+        "pages/log.py",
+        query_params={"since": format_time(span[0]), "until": format_time(span[1] + 1)},
+        label="See it in the log",
+        icon=":material/receipt_long:",
+    )
+    return span
+
+
+def _with_chain(settings: Settings, chain: str, incident: Incident) -> Settings:
+    """A chain of a program's own, or one that has been removed, is made up from the log."""
+    if chain in settings.chains:
+        return settings
+    models = list(incident.recorded.models)
+    missing = {name.partition("/")[0] for name in models} - set(settings.all_providers)
+    changes: dict[tuple[str, ...], object] = {("chains", chain): {"models": models}}
+    changes |= {("providers", name): {"base_url": "http://replayed.invalid"} for name in missing}
+    return settings.edited(changes)
+
+
+def _fidelity(bench: Bench, incident: Incident) -> None:
+    engine, zone = session.engine(), session.viewer().zone
+    chain, end = bench.subject.chain, incident.since + incident.duration
+    revision = engine.history.in_force_at(incident.since)
+    then = revision.settings if revision else bench.subject.settings
+    source = f"revision {revision.number}" if revision else "today's settings"
+    if chain not in then.chains and chain in outage.CHAINS:
+        then, source = outage.settings_of(chain, then.breaker.failure_threshold), "the outage's own"
+    replayed = report(bench, subject_of(_with_chain(then, chain, incident), chain))
+    purpose = f"From {format.moment(incident.since, zone)}, under the settings then ({source})."
+    with notices.card("Does the replay match the record?", literal(purpose)):
+        table, chart = st.columns([2, 3])
+        with table:
+            _verdict(incident.recorded, replayed)
+            if chain not in then.chains:
+                st.caption("This chain was not in the saved settings, so their defaults stand in.")
+            if engine.history.between(incident.since, end):
+                st.caption("The settings changed during this span. Narrow it for a closer match.")
+            if incident.left_out:
+                left_out = format.plural(incident.left_out, "call")
+                st.caption(f"Left out: {left_out} cancelled, refused by a budget or not for text.")
+        with chart:
+            alt = "What is known of each model over the span"
+            models = list(
+                dict.fromkeys([*replayed.models, *bench.subject.settings.chains[chain].models])
+            )
+            charts.show(figures.evidence(incident, models), key="lab.evidence", alt=alt)
+            st.caption("Grey: no request went there, so the model's behaviour is an estimate.")
+
+
+def _verdict(recorded: Report, replayed: Report) -> None:
+    if off := disagreements(recorded, replayed):
+        save.warn(f"The replay is off in {' and '.join(off)}, so trust what follows less.")
+    else:
+        st.success("The replay matches the record.", icon=":material/check_circle:")
+    st.table(
+        {
+            "": ["Requests", "Answered", "Attempts", "p95 wait"],
+            **{
+                name: [
+                    format.count(run.requests),
+                    literal(format.percent(run.share_answered)),
+                    format.count(run.attempts),
+                    literal(format.duration(run.p95)),
+                ]
+                for name, run in (("Recorded", recorded), ("Replayed", replayed))
+            },
+        },
+        border="horizontal",
+    )

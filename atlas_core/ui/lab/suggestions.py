@@ -1,0 +1,154 @@
+"""Suggest settings: a search in the background, its trade-off, and its winner."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from statistics import fmean
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from atlas_core.access import Role
+from atlas_core.simulation.knobs import Tuning, in_force
+from atlas_core.simulation.scenario import Scenario, shipped
+from atlas_core.simulation.search import AIMS, Score, Suggestion, Trial, suggest
+from atlas_core.simulation.simulator import Subject
+from atlas_core.simulation.workers import Search
+from atlas_core.ui import charts, format, notices, save, session, theme
+from atlas_core.ui.lab import sliders
+from atlas_core.ui.lab.bench import Bench, workers
+from atlas_core.ui.text import literal
+
+_SEARCH = "lab.search"
+_USUAL = ("outage", "brownout", "total-outage")
+#: For each aim: its figure's name, its attribute of a score, and how it is written.
+_FIGURES: dict[str, tuple[str, str, Callable[[Any], str]]] = {
+    "answered": ("Answered", "answered", format.percent),
+    "p95": ("p95 wait (s)", "p95", format.duration),
+    "cost": ("USD per 1,000 requests", "cost", format.money),
+    "first": ("Answered by the first model", "on_first", format.percent),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Started:
+    subject: Subject
+    search: Search[Suggestion]
+
+
+def draw(draft: save.Draft, bench: Bench) -> None:
+    started: _Started | None = st.session_state.get(_SEARCH)
+    purpose = "Search for settings that serve an aim, and lose no answers in any scenario."
+    with notices.card("Suggest settings", purpose), notices.reported():
+        if started and not started.search.outcome.done():
+            _progress(started.search)
+            return
+        _form(bench)
+        # A suggestion is about one chain under one revision of the settings.
+        if started and not started.search.cancelled and _same(started.subject, bench.subject):
+            _result(draft, bench.subject, started.search.outcome.result())
+
+
+def _same(one: Subject, other: Subject) -> bool:
+    return (one.chain, one.settings.to_dict()) == (other.chain, other.settings.to_dict())
+
+
+def _form(bench: Bench) -> None:
+    replaying = bench.name not in shipped()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        aim = st.selectbox("Aim", list(AIMS), format_func=lambda name: AIMS[name].label, width=220)
+        names = st.multiselect(
+            "Across",
+            list(dict.fromkeys([bench.name, *shipped()])),
+            [bench.name, "outage"] if replaying else list(dict.fromkeys([bench.name, *_USUAL])),
+        )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        go_ahead = st.button("Suggest settings", icon=":material/auto_awesome:", disabled=not names)
+        timeouts = st.toggle(
+            "Tune timeouts too",
+            replaying,
+            help="Never below three times the slowest healthy answer in these scenarios. "
+            "Leave it off if your real answers take longer than theirs.",
+        )
+    if go_ahead:
+        worlds = [bench.world if name == bench.name else Scenario.load(name) for name in names]
+        search = workers().start(partial(suggest, bench.subject, worlds, aim, timeouts=timeouts))
+        st.session_state[_SEARCH] = _Started(bench.subject, search)
+        st.rerun()
+
+
+@st.fragment(run_every=0.7)
+def _progress(search: Search[Suggestion]) -> None:
+    session.authorize(Role.OPERATOR)
+    if search.outcome.done():
+        st.rerun()
+    st.progress(search.done, "Stopping" if search.cancelled else "Trying settings")
+    st.button("Cancel", on_click=search.cancel, disabled=search.cancelled)
+
+
+def _result(draft: save.Draft, subject: Subject, found: Suggestion) -> None:
+    words, chart = st.columns([2, 3])
+    with chart:
+        charts.show(_trade_off(found), key="lab.trade_off", alt="Each setting that was tried")
+    with words:
+        if found.best is None or not found.confirmed:
+            why = (
+                "The best of them did not hold up on fresh seeds."
+                if found.best
+                else "None did enough better without losing answers."
+            )
+            tried = len(found.trials) - 1
+            st.info(f"Nothing beats the saved settings. {tried} others were tried. {why}")
+            return
+        _, attribute, write = _FIGURES[found.aim]
+        was, now = (
+            write(fmean(getattr(score, attribute) for score in side))
+            for side in zip(*found.checks, strict=True)
+        )
+        confirmed = f"confirmed on {len(found.checks)} seeds that the search did not use"
+        st.success(literal(f"{AIMS[found.aim].label}: from {was} to {now}, {confirmed}."))
+        saved = in_force(subject)
+        st.markdown(
+            "\n".join(
+                f"- {sliders.label(knob)}: {saved[knob]:g} → **{value:g}**"
+                for knob, value in found.best.tuning.items()
+            )
+        )
+        move = partial(sliders.move_to, draft, subject, found.best.tuning)
+        st.button("Use as the draft", type="primary", on_click=move)
+
+
+def _trade_off(found: Suggestion) -> go.Figure:
+    across, up = (
+        ("p95", found.aim) if found.aim in ("answered", "first") else (found.aim, "answered")
+    )
+    figure = charts.figure(
+        height=280,
+        xaxis={"title": {"text": _FIGURES[across][0]}},
+        yaxis={"title": {"text": _FIGURES[up][0]}, "tickformat": ".1%", "rangemode": "normal"},
+    )
+
+    def values(scores: list[Score], aim: str) -> list[float]:
+        return [getattr(score, _FIGURES[aim][1]) for score in scores]
+
+    groups: list[tuple[str, list[Trial], str, int]] = [
+        ("Tried", list(found.trials[1:]), theme.translucent(theme.NEUTRAL, 0.6), 8),
+        ("Saved", [found.trials[0]], theme.PRIMARY, 14),
+        ("Suggested", [found.best] if found.best and found.confirmed else [], theme.GOOD, 14),
+    ]
+    for name, trials, color, size in groups:
+        scores = [trial.score for trial in trials]
+        figure.add_scatter(
+            x=values(scores, across),
+            y=values(scores, up),
+            mode="markers",
+            name=name,
+            marker={"color": color, "size": size},
+            hovertext=[_describe(trial.tuning) for trial in trials],
+        )
+    return figure
+
+
+def _describe(tuning: Tuning) -> str:
+    return "<br>".join(f"{sliders.label(knob)}: {value:g}" for knob, value in tuning.items())
