@@ -13,7 +13,7 @@ import httpx
 from sqlalchemy import make_url
 
 from atlas_core.agents.runner import Runner
-from atlas_core.agents.tools import Toolbox
+from atlas_core.agents.tools import Tool, Toolbox
 from atlas_core.budgets.ledger import Ledger
 from atlas_core.checks import check_request
 from atlas_core.engine.dispatch import dispatch
@@ -47,6 +47,7 @@ from atlas_core.store.settings import Revision, SettingsHistory
 # A change takes one interval to be written and one to be read, within the promised two seconds.
 _SYNC_SECONDS = 0.5
 _PRUNE_SECONDS = 2.0
+_SECRET_NAMES = ("_API_KEY", "_CLIENT_SECRET")
 
 
 class Engine:
@@ -58,7 +59,7 @@ class Engine:
         self,
         settings: Settings | None = None,
         *,
-        tools: Iterable[Callable[..., Any]] = (),
+        tools: Iterable[Callable[..., Any] | Tool] = (),
         middleware: Iterable[Middleware] = (),
         listeners: Iterable[Listener] = (),
         location: Location | None = None,
@@ -153,7 +154,7 @@ class Engine:
         known += [
             self._environ.get(server.api_key_env or "") for server in self.settings.mcp.values()
         ]
-        known += [value for name, value in self._environ.items() if name.endswith("_API_KEY")]
+        known += [value for name, value in self._environ.items() if name.endswith(_SECRET_NAMES)]
         return frozenset(secret.strip() for secret in known if secret)
 
     def save_settings(
