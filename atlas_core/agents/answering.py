@@ -20,7 +20,7 @@ async def answer(
     """Go on until an answer passes every check. The caller records that answer."""
     history = work.journal.history
     instructions = "\n\n".join(filter(None, (agent.instructions, check.instruction)))
-    window = Window(
+    window = await Window.of(
         work,
         agent.chain,
         lambda: Request(

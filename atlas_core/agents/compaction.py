@@ -1,7 +1,9 @@
 """Keeps a history within the model's window by putting a summary in place of its older part."""
 
+import asyncio
 import contextlib
 from collections.abc import Callable, Iterable
+from typing import Self
 
 from atlas_core.agents.history import History, Line
 from atlas_core.agents.summaries import summarize
@@ -24,13 +26,19 @@ _HOPELESS = 4
 class Window:
     """Asks a chain, and compacts first or afterwards where the history is too long for it."""
 
-    def __init__(self, work: Work, target: str, request: Callable[[], Request]) -> None:
+    def __init__(
+        self, work: Work, target: str, request: Callable[[], Request], tokens: int | None
+    ) -> None:
         self._work = work
         self._target = target
         self._request = request
+        self._known = tokens
+
+    @classmethod
+    async def of(cls, work: Work, target: str, request: Callable[[], Request]) -> Self:
         # A smaller backup says so itself when its turn comes; until then it costs no detail.
-        first = work.engine.models_of(target)[0]
-        self._known = work.engine.facts(first).context_window
+        facts = await asyncio.to_thread(work.engine.facts, work.engine.models_of(target)[0])
+        return cls(work, target, request, facts.context_window)
 
     async def ask(self, purpose: Purpose, *, stream: bool) -> Reply:
         request = await self._make_room()
@@ -98,7 +106,7 @@ def choose(history: History, allowance: int, *, spare_last: bool = True) -> list
     `spare_last`, so does the step whose results the model has yet to see.
     """
     question = history.question
-    asked_at = question.position or 0 if question else 0
+    asked_at = (question and question.position) or 0
     steps = _steps(
         line
         for line in history.lines

@@ -133,7 +133,7 @@ async def _finish(work: Work, reply: Reply, accepted: Accepted, form: str) -> Ru
     if text != message.text:
         message = replace(message, text=text, opaque=None)
     ending = _summed(work, Ending("ok", model=reply.model, form=form, truncated=reply.truncated))
-    await work.journal.close(*work.with_notes(Said(message), ending))
+    await work.journal.close(*work.take_notes(), Said(message), ending)
     return Run(
         text=text,
         steps=tuple(work.steps),
@@ -160,7 +160,9 @@ async def _ending(work: Work) -> AsyncIterator[None]:
             error.request_id, error.steps = work.scope.run_id, tuple(work.steps)
         # If this fails too, the lease runs out, and the run shows as interrupted.
         with contextlib.suppress(StorageError, ConversationBusyError):
-            await work.journal.close(*work.with_notes(ending))
+            # Text that was withdrawn for an answer which never came did not restart.
+            notes = [note for note in work.take_notes() if note.kind != "restart"]
+            await work.journal.close(*notes, ending)
         raise
     finally:
         work.emit(RunFinished, kind=kind, duration=work.duration, steps=len(work.steps))
@@ -173,7 +175,9 @@ def _describe(work: Work, error: BaseException) -> Ending:
             return Ending(kind, detail="".join(work.draft))
         case BudgetExceededError(resets_at=resets_at):
             return Ending(
-                error.kind, error.user_message, resets_at=resets_at and resets_at.isoformat()
+                error.kind,
+                error.user_message,
+                resets_at=resets_at.isoformat() if resets_at else None,
             )
         case ProviderError(provider_message=said) if said != error.user_message:
             return Ending(error.kind, error.user_message, said)

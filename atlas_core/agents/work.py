@@ -100,13 +100,13 @@ class Work:
         self.engine.events.emit(event)
         return event
 
-    def with_notes(self, *items: Item) -> tuple[Item, ...]:
-        """`items`, after the notes that were taken since the last write."""
+    def take_notes(self) -> list[Note]:
+        """What happened within model calls since the last write."""
         notes, self._notes = self._notes, []
-        return (*notes, *items)
+        return notes
 
     async def record(self, *items: Item) -> None:
-        await self.journal.add(*self.with_notes(*items))
+        await self.journal.add(*self.take_notes(), *items)
 
     async def ask(
         self, target: str, request: Request, purpose: Purpose, *, stream: bool = False

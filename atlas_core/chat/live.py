@@ -28,6 +28,8 @@ class LiveRun:
         self.status = _THINKING
         #: Counts the changes to what is stored, which a reader must then fetch again.
         self.stage = 0
+        #: Why the answer that is being written began anew; the stored note comes only with it.
+        self.restart = ""
         self.ended = False
         self.started = asyncio.Event()
         self._pieces: list[str] = []
@@ -52,6 +54,7 @@ class LiveRun:
             case Restart() | ToolEvent() | OutputRejected() | Compacted():
                 self._pieces = []
                 self.status = _status(event)
+                self.restart = event.message if event.kind in ATTEMPT_ERRORS else ""
                 self.stage += 1
             case Attempt(kind="ok"):
                 self.status = "Checking the answer" if self._pieces else self.status

@@ -223,7 +223,8 @@ def _find(connection: Connection, key: str) -> Conversation | None:
 
 def _conversation(row: Mapping[Any, Any]) -> Conversation:
     values = {name: value for name, value in row.items() if name != "owner"}
-    return Conversation(**values | {"approval": row["approval"] and Approval(**row["approval"])})
+    values["approval"] = row["approval"] and Approval(**row["approval"])
+    return Conversation(**values)
 
 
 def _digest(*names: str | None) -> str:

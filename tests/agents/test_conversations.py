@@ -77,6 +77,15 @@ async def test_a_cut_answer_is_in_no_history_and_leaves_a_note(serve_provider, r
     assert [item.kind for item in atlas.stored() if isinstance(item, Note)] == ["restart"]
 
 
+async def test_a_cut_answer_that_nothing_replaced_is_not_said_to_have_restarted(
+    serve_provider, rig
+):
+    atlas = rig(serve_provider(Say("The total is 4", then="cut")))
+    with pytest.raises(errors.ProviderError):
+        await atlas.run(conversation="c", stream=True)
+    assert [type(item) for item in atlas.stored()] == [Said, Ending]
+
+
 async def test_a_failure_is_never_something_that_the_model_said(serve_provider, rig):
     a = serve_provider(Fail("server", message="Oops"), Fail("server"), "Hi")
     atlas = rig(a)
@@ -242,3 +251,20 @@ async def test_an_id_used_again_after_deletion_starts_empty(serve_provider, rig,
     await other.run("Fresh", conversation="c")
     await atlas.run("Next", conversation="c")
     assert [text for _, text in said(a.requests[-1])] == ["Fresh", "Hi", "Next"]
+
+
+async def test_a_crash_that_no_run_survives_still_frees_the_conversation(serve_provider, rig):
+    class Crash(BaseException):
+        pass
+
+    @tool
+    def pay() -> str:
+        """Pay."""
+        raise Crash
+
+    a = serve_provider(Call("pay", {}), "Check your bank")
+    atlas = rig(a, tools=[pay])
+    with pytest.raises(Crash):
+        await atlas.run(conversation="c")
+    await atlas.run(None, conversation="c", wait=False)
+    assert "unknown" in said(a.requests[1])[-1][1]

@@ -128,7 +128,7 @@ def _watch(name: str, approval: Approval) -> None:
         st.rerun()
 
 
-def _follow(name: str, run_id: str) -> None:
+def _follow(name: str, run_id: str | None) -> None:
     viewer = session.authorize(Role.USER)
     given: View | None = st.session_state.pop(_WHOLE_PAGE, None)
     view = given or state.chat().view(viewer, name, 1)
@@ -137,6 +137,8 @@ def _follow(name: str, run_id: str) -> None:
     if _waiting(view.conversation):
         st.rerun()
     turns.reply(view.turns[-1])
+    if view.live and view.live.restart:
+        turns.restarted(view.live.restart)
     slot = st.empty()
     if view.live is None:
         slot.caption(":shimmer[Working on the answer]")

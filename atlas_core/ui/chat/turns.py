@@ -41,6 +41,10 @@ def reply(turn: Turn) -> None:
         _answer(turn.answer, turn.ending.form)
 
 
+def restarted(why: str) -> None:
+    st.caption(f":material/restart_alt: {text.literal(why)} The answer restarted from the top.")
+
+
 def _answer(answer: str, form: str) -> None:
     if form != "text":
         st.code(answer, language=form, wrap_lines=True)
@@ -63,7 +67,7 @@ def _note(note: Note) -> None:
     said = text.literal(note.text, 600)
     match note.kind:
         case "restart":
-            st.caption(f":material/restart_alt: {said} The answer restarted from its beginning.")
+            restarted(note.text)
         case "rejected":
             st.caption(f":material/rule: An answer was rejected. {said}")
         case "budget":
