@@ -1,6 +1,7 @@
 """The gateway's routes, as a plain ASGI app."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -21,6 +22,7 @@ logger = logging.getLogger("atlas")
 
 _CHAT, _EMBEDDINGS, _MODELS = "/v1/chat/completions", "/v1/embeddings", "/v1/models"
 _QUOTED_CHARACTERS = 2000
+_NO_METRICS = "This key may not read the metrics. An admin can allow it on the Access page."
 #: The parameters that OpenAI names otherwise than the engine does.
 _PARAMETERS = {"max_output_tokens": "max_completion_tokens", "json_format": "response_format"}
 
@@ -38,13 +40,16 @@ class Gateway:
         self._keyring.close()
         self._turns.close()
 
-    def guarded(self, app: ASGIApp) -> ASGIApp:
-        """`app`, for holders of a gateway key alone."""
+    def guarded(
+        self, app: ASGIApp, permits: Callable[[GatewayKey], bool] = lambda _: True
+    ) -> ASGIApp:
+        """The metrics' `app`, for the gateway keys that `permits`, which must not block."""
 
         async def check_first(scope: Scope, receive: Receive, send: Send) -> None:
             exchange = Exchange(scope, receive, send)
             try:
-                await self._keyring.check(exchange.headers)
+                if not permits(await self._keyring.check(exchange.headers)):
+                    raise Refusal(403, "access_denied", _NO_METRICS)
             except Refusal as refusal:
                 await exchange.send_error(refusal.answer)
             else:

@@ -139,8 +139,10 @@ def test_known_keys_work_while_the_database_is_away(postgres, postgres_location,
 
 async def test_another_app_can_stand_behind_the_key_check(serve_gateway):
     gateway = serve_gateway()
-    transport = httpx.ASGITransport(gateway.app.guarded(PlainTextResponse("figures")))
+    guarded = gateway.app.guarded(PlainTextResponse("figures"), lambda key: key.name == "app")
+    transport, other = httpx.ASGITransport(guarded), gateway.bearer(gateway.issue("other"))
 
     async with httpx.AsyncClient(transport=transport, base_url="http://atlas") as http:
         assert (await http.get("/metrics")).status_code == 401
+        assert (await http.get("/metrics", headers=other)).status_code == 403
         assert (await http.get("/metrics", headers=gateway.bearer(gateway.key))).text == "figures"

@@ -2,19 +2,25 @@ import httpx
 from playwright.sync_api import expect
 
 from tests.support.app import eventually
+from tests.support.browser import settle
 
 
 def test_a_key_is_made_shown_once_used_and_revoked(serve_atlas, page):
     server = serve_atlas()
     page.goto(f"{server.url}/gateway")
     expect(page.get_by_text("No key yet")).to_be_visible()
+    settle(page)
 
     page.get_by_role("button", name="Create a key").click()
     dialog = page.get_by_role("dialog")
+    expect(dialog.get_by_role("button", name="Create")).to_be_visible()
+    settle(page)
     dialog.get_by_label("Name").fill("shop")
     dialog.get_by_label("Budget in tokens").fill("0")
     dialog.get_by_role("button", name="Create").click()
-    expect(dialog.get_by_text("cannot be shown again")).to_be_visible()
+    expect(dialog.get_by_role("alert").or_(dialog.get_by_role("status"))).to_contain_text(
+        "cannot be shown again"
+    )
     expect(dialog.get_by_text(f'base_url="{server.url}/v1"')).to_be_visible()
     key = dialog.locator("code").first.inner_text()
 
