@@ -88,7 +88,9 @@ def _choose() -> str | None:
         key = f"chains.chosen.{first}"
         st.session_state[key] = name = first
         st.selectbox("Chain", names, key=key, width=280, on_change=_open, args=(key,))
-    with st.popover("New chain", icon=":material/add:"), st.form("new_chain", True, border=False):
+    # Its key changes with the chain, which closes it.
+    popover = st.popover("New chain", icon=":material/add:", key=f"chains.new.{name}")
+    with popover, st.form("new_chain", clear_on_submit=True, border=False):
         st.text_input("Name", key=_NEW_NAME, placeholder="cheap", max_chars=64)
         st.form_submit_button("Create", type="primary", on_click=_open, args=(_NEW_NAME,))
     return name

@@ -1,0 +1,106 @@
+"""Which role someone holds now, from a copy of the grants that follows the database."""
+
+import threading
+import time
+from dataclasses import replace
+
+from atlas_core.access.identity import DOMAIN, Identity, is_name, person
+from atlas_core.access.roles import Role, Viewer
+from atlas_core.access.sign_in import SignIn
+from atlas_core.errors import SettingsError
+from atlas_core.store.database import Database
+from atlas_core.store.gateway_keys import GatewayKey
+from atlas_core.store.grants import Grant, Grants, Kind
+
+_RUN_CODE = "run code"
+
+
+class Access:
+    """A look-up reads no database, and goes by the last known grants while that is away."""
+
+    def __init__(self, db: Database, sign_in: SignIn | None) -> None:
+        self.sign_in = sign_in
+        self._rows = Grants(db)
+        self._version: int | None = None
+        self._grants: dict[tuple[Kind, str], Grant] = {}
+        self._refreshing = threading.Lock()
+        self.refresh()
+
+    def refresh(self) -> None:
+        with self._refreshing:
+            if (version := self._rows.version()) != self._version:
+                self._grants = {(grant.kind, grant.name): grant for grant in self._rows.all()}
+                self._version = version
+
+    def grants(self, *kinds: Kind) -> list[Grant]:
+        return [grant for grant in self._grants.values() if grant.kind in kinds]
+
+    @property
+    def has_team(self) -> bool:
+        """Also for a replica that serves only the gateway, and so may know of no sign-in."""
+        return self.sign_in is not None or bool(self._grants)
+
+    @property
+    def code_role(self) -> Role:
+        """The lowest role that may run code through an agent's tools."""
+        return self._granted("right", _RUN_CODE) or Role.ADMIN
+
+    def role_of(self, identity: Identity | None) -> Role:
+        """The highest of the roles granted to the person, their groups and their domain."""
+        if self.sign_in is None or identity is None or identity.expires <= time.time():
+            return Role.NONE
+        if identity.name in self.sign_in.admins:
+            return Role.ADMIN
+        return max(
+            self._granted("person", identity.name),
+            self._granted("domain", identity.domain or ""),
+            *(self._granted("group", group) for group in identity.groups),
+        )
+
+    def current(self, viewer: Viewer) -> Viewer:
+        """`viewer` with the rights that they hold now."""
+        if self.sign_in is None:
+            return viewer
+        return replace(viewer, role=self.role_of(viewer.identity), code_role=self.code_role)
+
+    def reads_metrics(self, key: GatewayKey) -> bool:
+        """Any key may, until there is a team: an application's key is not an operator's."""
+        if not self.has_team:
+            return True
+        grant = self._grants.get(("key", key.name))
+        # A new key does not inherit from a revoked one of the same name.
+        return grant is not None and grant.time >= key.created
+
+    def grant(self, by: Viewer, kind: Kind, name: str, role: Role) -> None:
+        self._require_admin(by)
+        self._rows.set(kind, _spelled(kind, name.strip()), role.label, author=by.name)
+        self.refresh()
+
+    def remove(self, by: Viewer, kind: Kind, name: str) -> None:
+        self._require_admin(by)
+        self._rows.remove(kind, name, author=by.name)
+        self.refresh()
+
+    def let_run_code(self, by: Viewer, role: Role) -> None:
+        self.grant(by, "right", _RUN_CODE, role)
+
+    def _require_admin(self, by: Viewer) -> None:
+        # Afresh, or an admin who was just removed could give themselves the role again.
+        self.refresh()
+        self.current(by).require(Role.ADMIN)
+
+    def _granted(self, kind: Kind, name: str) -> Role:
+        grant = self._grants.get((kind, name))
+        return Role[grant.role.upper()] if grant else Role.NONE
+
+
+def _spelled(kind: Kind, name: str) -> str:
+    if kind == "domain":
+        if not DOMAIN.fullmatch(name := name.removeprefix("@")):
+            raise SettingsError("Write the domain as it follows the @, such as example.com.")
+        name = name.lower()
+    if not is_name(name):
+        raise SettingsError(f"Give the {kind}'s name, in up to 256 printable characters.")
+    if kind == "person" and "," in name:
+        raise SettingsError("Give one person at a time.")
+    return person(name) if kind == "person" else name

@@ -1,0 +1,45 @@
+import pytest
+
+from atlas_core import Settings
+from atlas_core.access.variables import check_destinations
+from atlas_core.errors import AccessDeniedError
+
+ENVIRON = {"OPENAI_API_KEY": "one", "ANTHROPIC_API_KEY": "two", "LAB_KEY": "three"}
+OLD, NEW = "https://old.example/v1", "https://new.example/v1"
+SAVED = Settings.from_dict(
+    {
+        "providers": {"openai": {}, "lab": {"base_url": OLD, "api_key_env": "LAB_KEY"}},
+        "mcp": {"files": {"url": OLD, "api_key_env": "FILES_TOKEN"}},
+    }
+)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {("providers", "openai", "base_url"): NEW},
+        {("providers", "lab", "base_url"): NEW},
+        {("providers", "lab", "api_key_env"): "AWS_SECRET_ACCESS_KEY"},
+        {("providers", "openai", "api_key_env"): "ANTHROPIC_API_KEY"},
+        {("providers", "copy"): {"preset": "anthropic", "base_url": NEW}},
+        {("mcp", "files", "url"): NEW},
+        {("mcp", "other"): {"url": OLD, "api_key_env": "OPENAI_API_KEY"}},
+    ],
+)
+def test_a_variable_is_not_sent_to_a_new_address(change):
+    with pytest.raises(AccessDeniedError, match="atlas config apply"):
+        check_destinations(SAVED, SAVED.edited(change), ENVIRON)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {("retry", "jitter"): 0.5},
+        {("providers", "anthropic"): {}},
+        {("providers", "twin"): {"base_url": OLD, "api_key_env": "LAB_KEY"}},
+        {("providers", "lab"): {"base_url": NEW}},
+        {("providers", "groq"): {"base_url": NEW}},
+    ],
+)
+def test_what_sends_no_variable_anywhere_new_can_be_saved(change):
+    check_destinations(SAVED, SAVED.edited(change), ENVIRON)
