@@ -153,8 +153,9 @@ def request_page(db):
 
 def health_page(db, span):
     health = load_health(db, SETTINGS, {}, now=NOW, span=span)
-    for draw in (health_figures.errors, health_figures.flow, health_figures.timeline):
-        draw(health, UTC).to_json()
+    health_figures.errors(health, UTC).to_json()
+    health_figures.flow(health).to_json()
+    health_figures.timeline(health, UTC).to_json()
 
 
 VIEWS = {
@@ -182,10 +183,10 @@ VIEWS = {
 }
 
 
-def seconds(action):
-    began = time.perf_counter()
+def seconds(action, clock=time.perf_counter):
+    began = clock()
     action()
-    return time.perf_counter() - began
+    return clock() - began
 
 
 def peak_megabytes(action):
@@ -220,7 +221,7 @@ def writer_microseconds(folder, calls=20_000, per_flush=400):
         return (time.process_time() - began) / calls * 1e6
 
 
-def report(databases, rounds):
+def report(databases, rounds, clock):
     def line(name, cells):
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
@@ -228,7 +229,7 @@ def report(databases, rounds):
     line("---", ["---:"] * len(databases))
     for name, view in VIEWS.items():
         views = [partial(view, db) for db in databases.values()]
-        timed = [[seconds(one) for one in views] for _ in range(rounds + 1)][1:]
+        timed = [[seconds(one, clock) for one in views] for _ in range(rounds + 1)][1:]
         first, *rest = (statistics.median(times) for times in zip(*timed, strict=True))
         line(
             name,
@@ -254,11 +255,12 @@ def main():
         "--keep", type=Path, help="a folder in which to keep and reuse the databases"
     )
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--cpu", action="store_true", help="count CPU time, on a busy machine")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         databases = {int(size): open_filled(folder, int(size)) for size in options.attempts}
-        report(databases, options.rounds)
+        report(databases, options.rounds, time.process_time if options.cpu else time.perf_counter)
         for db in databases.values():
             db.close()
         print(f"Writing: {writer_microseconds(Path(scratch, 'writer')):.0f} µs of CPU a call")

@@ -1,6 +1,6 @@
 """`atlas db`: backing the database up, and moving it."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -25,9 +25,8 @@ def backup(
     from atlas_core.store.location import Location
     from atlas_core.store.transfer import back_up
 
-    with closing(_existing(Location.from_env())) as db:
-        back_up(db, file)
-    print(printable(f"Backed up {db.name} to {file}."))
+    back_up(Location.from_env(), file)
+    print(printable(f"Backed the database up to {file}."))
     say("Stored provider keys are encrypted. Keep the secret key too, in another place.")
 
 
@@ -52,7 +51,7 @@ def copy(
         raise StorageError("Name the database to copy to, as postgresql://USER@HOST/NAME.")
     source = source or (here.url if here.url != target else None)
     with (
-        closing(_existing(replace(here, url=source))) as old,
+        closing(_open_source(replace(here, url=source))) as old,
         closing(Database(replace(here, url=target))) as new,
     ):
         copied = transfer.copy(old, new)
@@ -76,19 +75,14 @@ def forget_keys(
     print(f"Keys deleted: {removed}. Enter them again on the Providers page.")
 
 
-def _existing(location: "Location") -> "Database":
-    """The database to read, which must not be created by a mistyped name."""
+def _open_source(location: "Location") -> "Database":
     from atlas_core.store.cipher import WrongSecretKeyError
     from atlas_core.store.database import Database
-    from atlas_core.store.engines import address_of
+    from atlas_core.store.transfer import sqlite_file
 
-    url = address_of(location)
-    if url.drivername != "sqlite":
-        return Database(location)
-    if not Path(str(url.database)).exists():
-        raise StorageError(f"There is no database at {url.database}. Check ATLAS_HOME.")
-    try:
-        return Database(location)
-    except WrongSecretKeyError:
+    if sqlite_file(location):
+        with suppress(WrongSecretKeyError):
+            return Database(location)
         # ATLAS_SECRET_KEY is set for PostgreSQL, while the file's keys are under secret.key.
-        return Database(replace(location, secret_key=None))
+        location = replace(location, secret_key=None)
+    return Database(location)

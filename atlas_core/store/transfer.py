@@ -1,14 +1,18 @@
 """Backs a SQLite database up, and moves everything from one database to another."""
 
 import os
+import sqlite3
 import tempfile
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Connection, Table, delete, func, insert, literal, select, text
+from sqlalchemy import Connection, Table, delete, func, insert, literal, select
 
 from atlas_core.errors import StorageError
 from atlas_core.store.database import SECRET_KEY_MARK, Database
+from atlas_core.store.engines import address_of
+from atlas_core.store.location import Location
 from atlas_core.store.marks import set_mark
 from atlas_core.store.tables import all_tables
 from atlas_core.store.tables.base import SealedText
@@ -17,9 +21,24 @@ from atlas_core.store.tables.core import MARKS
 _BATCH_ROWS = 1000
 
 
-def back_up(db: Database, path: Path) -> None:
-    """Write a consistent copy to a new file, while other processes go on writing."""
-    if not db.is_sqlite:
+def sqlite_file(location: Location) -> Path | None:
+    """None for PostgreSQL. The file must exist, or a mistyped name would be read as empty."""
+    url = address_of(location)
+    if url.drivername != "sqlite":
+        return None
+    file = Path(str(url.database))
+    if not file.exists():
+        raise StorageError(f"There is no database at {file}. Check ATLAS_HOME.")
+    return file
+
+
+def back_up(location: Location, path: Path) -> None:
+    """Write a consistent copy to a new file, while other processes go on writing.
+
+    The database is taken as it is: not migrated first, and with no need for the secret key.
+    """
+    file = sqlite_file(location)
+    if file is None:
         raise StorageError("This command is for SQLite. Back PostgreSQL up with pg_dump.")
     if path.exists():
         raise StorageError(f"{path} exists already. Name a new file.")
@@ -28,13 +47,15 @@ def back_up(db: Database, path: Path) -> None:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".atlas-backup-") as folder:
             draft = Path(folder, "atlas.db")
             draft.touch(mode=0o600)
-            with db.read() as connection:
-                connection.execute(text("VACUUM INTO :path"), {"path": str(draft)})
-            with draft.open("rb+") as file:
-                os.fsync(file.fileno())
+            with closing(sqlite3.connect(file)) as connection:
+                connection.execute("VACUUM INTO ?", [str(draft)])
+            with draft.open("rb+") as written:
+                os.fsync(written.fileno())
             draft.rename(path)
     except OSError as error:
         raise StorageError(f"Cannot write {path}: {error.strerror}.") from None
+    except sqlite3.Error as error:
+        raise StorageError(f"Cannot back {file} up: {error}.") from None
 
 
 def copy(source: Database, target: Database) -> dict[str, int]:

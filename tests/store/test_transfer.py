@@ -132,9 +132,9 @@ def test_a_backup_taken_under_writes_is_whole_and_private(source, tmp_path, home
 def test_a_backup_overwrites_nothing(source, tmp_path):
     (tmp_path / "notes").write_text("mine")
     with pytest.raises(StorageError, match="exists already"):
-        transfer.back_up(source, tmp_path / "notes")
+        transfer.back_up(source.location, tmp_path / "notes")
     with pytest.raises(StorageError, match="Cannot write"):
-        transfer.back_up(source, tmp_path / "no folder" / "backup.db")
+        transfer.back_up(source.location, tmp_path / "no folder" / "backup.db")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["home", "notes"]
 
 

@@ -39,7 +39,7 @@ def encode(event: Event) -> Values:
     scope = event.scope
     kind = event.kind
     detail = {}
-    for name in _detail_fields(type(event)):
+    for name in _detail_fields(event.logged):
         value = getattr(event, name)
         if value is not None:
             detail[name] = _name(value) if type(value) is str else value
@@ -97,8 +97,8 @@ def generalized(message: str) -> str:
 
 
 @cache
-def _detail_fields(event_class: type[Event]) -> tuple[str, ...]:
-    return tuple(name for name in event_class.logged if name not in _HAVE_COLUMNS)
+def _detail_fields(logged: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for name in logged if name not in _HAVE_COLUMNS)
 
 
 def _name(text: str | None) -> str:

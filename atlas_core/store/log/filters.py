@@ -115,4 +115,4 @@ def _condition(table: Table, name: str, value: Any) -> ColumnElement[bool]:
         )
     if isinstance(value, tuple):
         return column.in_(value)
-    return column == (value[: limits.NAME_CHARACTERS] if isinstance(value, str) else value)  # type: ignore[no-any-return]
+    return column == (value[: limits.NAME_CHARACTERS] if isinstance(value, str) else value)

@@ -14,6 +14,7 @@ from atlas_core.store.log.coverage import MINUTES_KEPT_SINCE, ROWS_KEPT_SINCE
 from atlas_core.store.log.encoding import MICROSECONDS
 from atlas_core.store.log.rollups import DAY, MINUTE
 from atlas_core.store.marks import read_mark, set_mark
+from atlas_core.store.settings import SettingsHistory
 from atlas_core.store.tables.log import BATCHES, EVENTS
 
 _BATCH_ROWS = 1000
@@ -43,10 +44,9 @@ class Pruner:
         if now < self._due and retention == self._applied:
             return 0
         self._due, self._applied = now + _INTERVAL, retention
+        retention = self._at_least_saved(retention)
         overdue = [stale for stale in _stale(retention, now) if self._exists(*stale)]
-        if not overdue:
-            return 0
-        if not self._lease.acquire(now):
+        if not overdue or not self._lease.acquire(now):
             return 0
         self._move_marks(retention, now)
         stop = stop or threading.Event()
@@ -60,6 +60,15 @@ class Pruner:
                     return removed
         self._lease.release()
         return removed
+
+    def _at_least_saved(self, own: RetentionSettings) -> RetentionSettings:
+        """A script with settings of its own must not delete what the saved ones keep."""
+        latest = SettingsHistory(self._db).recent(1)
+        saved = latest[0].settings.retention if latest else own
+        return RetentionSettings(
+            detail_days=max(own.detail_days, saved.detail_days),
+            aggregate_days=max(own.aggregate_days, saved.aggregate_days),
+        )
 
     def _exists(self, table: Table, condition: ColumnElement[bool]) -> bool:
         with self._db.read() as connection:

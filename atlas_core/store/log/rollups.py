@@ -45,7 +45,9 @@ SPEND = (
     Rollup(tables.SPEND, (HOUR,)),
 )
 
-_DIMENSIONS = COLUMNS[1:11]
+_NAMES = slice(COLUMNS.index("type"), COLUMNS.index(SUMS[0]))
+_FIGURES = slice(_NAMES.stop, _NAMES.stop + len(SUMS))
+_DIMENSIONS = COLUMNS[_NAMES]
 _TYPE, _USER = _DIMENSIONS.index("type"), _DIMENSIONS.index("user")
 #: By bucket and dimensions: the count, the `SUMS`, and the first and last time.
 _Sums = dict[tuple[int, Values], list[int]]
@@ -70,8 +72,8 @@ def _by_minute(rows: Iterable[Values]) -> _Sums:
     totals: _Sums = {}
     for row in rows:
         time = row[0]
-        key = (time // (MINUTE * MICROSECONDS) * MINUTE, row[1:11])
-        _add(totals, key, [1, *row[11:16], time, time])
+        key = (time // (MINUTE * MICROSECONDS) * MINUTE, row[_NAMES])
+        _add(totals, key, [1, *row[_FIGURES], time, time])
     return totals
 
 
@@ -84,8 +86,8 @@ def _additions(rollup: Rollup, minutes: _Sums) -> list[Values]:
         totals: _Sums = {}
         for (start, names), sums in finer:
             _add(totals, (start - start % grain, names), sums.copy())
-        finer = totals.items()
-        additions += sorted((grain, start, *names, *sums) for (start, names), sums in finer)
+        finer = sorted(totals.items())
+        additions += [(grain, start, *names, *sums) for (start, names), sums in finer]
     return additions
 
 
@@ -110,7 +112,7 @@ def _latencies(rows: Iterable[Values]) -> list[Values]:
         *map(COLUMNS.index, ("time", "type", "kind", "traffic", "model", "chain")),
         *map(COLUMNS.index, ("duration", "first_token")),
     )
-    samples = []
+    samples: list[tuple[int, Values]] = []
     for time, type_, kind, traffic, model, chain, duration, first_token in map(read, rows):
         if kind == "ok" and type_ in TIMED_TYPES:
             start = time // (MINUTE * MICROSECONDS) * MINUTE
@@ -119,11 +121,13 @@ def _latencies(rows: Iterable[Values]) -> list[Values]:
                     samples.append(
                         (start, (type_, measure, traffic, model, chain, bin_of(seconds)))
                     )
-    minutes = Counter(samples)
+    finer = sorted(Counter(samples).items())
     additions: list[Values] = []
     for grain in LATENCIES.grains:
-        totals: Counter[Values] = Counter()
-        for (start, names), count in minutes.items():
-            totals[start - start % grain, names] += count
-        additions += sorted((grain, start, *names, n) for (start, names), n in totals.items())
+        totals: dict[tuple[int, Values], int] = {}
+        for (start, names), count in finer:
+            key = (start - start % grain, names)
+            totals[key] = totals.get(key, 0) + count
+        finer = sorted(totals.items())
+        additions += [(grain, start, *names, count) for (start, names), count in finer]
     return additions

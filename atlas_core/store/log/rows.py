@@ -132,7 +132,8 @@ def _walk(
 
     since, until = wanted.span
     if at is not None:
-        until = min(until, at.microseconds + 1)
+        # No row has the id 0, so such a position lies before all the rows of its instant.
+        until = min(until, at.microseconds + (at.id > 0))
     for first, last in _windows(db, wanted, since, until, backwards=backwards):
         position = Position(last, END_OF_TIME) if backwards else Position(first, 0)
         position = min(position, at or position)

@@ -16,6 +16,7 @@ from sqlalchemy import Connection, text
 from atlas_core.errors import StorageError
 from atlas_core.events import Event
 from atlas_core.store.database import Database, RowRefusedError
+from atlas_core.store.engines import LOCK_SECONDS
 from atlas_core.store.log.batches import Batch
 from atlas_core.store.log.encoding import Values, encode
 from atlas_core.store.tables.log import BATCHES
@@ -96,7 +97,11 @@ class LogWriter:
         self._give_up = time.monotonic() + patience
         atexit.unregister(self.close)
         self._wake.set()
-        self._thread.join()
+        # A server that hangs can hold the thread for ever, so wait only while rows go out.
+        waited_for = None
+        while self._thread.is_alive() and self.waiting != waited_for:
+            waited_for = self.waiting
+            self._thread.join(patience + LOCK_SECONDS)
         if lost := self.waiting:
             self.dropped += lost
             logger.error("%d rows of the log were not written. %s", lost, self.failure or "")

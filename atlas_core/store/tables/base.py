@@ -55,6 +55,9 @@ class Serial(TypeDecorator[int]):
 class Row(SQLModel, registry=registry(metadata=MetaData())):
     """The base of every table. Names start with "atlas_", as the database may be shared."""
 
+    # Rows travel as plain values, so no start need pay for building their validators.
+    model_config = SQLModel.model_config | {"defer_build": True}
+
 
 def table_of(row: type[Row]) -> Table:
     return Row.metadata.tables[str(row.__tablename__)]

@@ -9,6 +9,7 @@ import streamlit as st
 
 from atlas_core.store.log import rows as log
 from atlas_core.store.log.encoding import MICROSECONDS
+from atlas_core.store.log.export import Format
 from atlas_core.store.log.filters import LogFilter
 from atlas_core.store.log.rows import LogRow, Position
 from atlas_core.ui import format, session, theme
@@ -19,8 +20,9 @@ T = TypeVar("T")
 
 PAGE_ROWS = 100
 #: How long one page may look for its rows.
-SEARCH_SECONDS = 1.0
+SEARCH_SECONDS = 2.0
 _TRAIL = "log.trail"
+_EXPORTS: dict[Format, str] = {"csv": "Export CSV", "jsonl": "Export JSON Lines"}
 
 
 def events(wanted: LogFilter, zone: tzinfo) -> None:
@@ -32,16 +34,14 @@ def events(wanted: LogFilter, zone: tzinfo) -> None:
 
     header = st.container(horizontal=True, vertical_alignment="bottom")
     header.subheader("Events", anchor=False, width="stretch")
-    for label, kind in (("Export CSV", "csv"), ("Export JSON Lines", "jsonl")):
+    for kind, label in _EXPORTS.items():
         header.link_button(label, download.link(wanted, kind), icon=":material/download:")
     st.caption(_reach(wanted, page, zone))
     if page.rows:
         _table(page.rows, zone)
     if trail or page.next:
         pager = st.container(horizontal=True, horizontal_alignment="right")
-        pager.button(
-            "Newer", icon=":material/chevron_left:", disabled=not trail, on_click=trail.pop
-        )
+        pager.button("Newer", icon=":material/chevron_left:", disabled=not trail, on_click=_go_back)
         pager.button(
             "Older" if len(page.rows) == PAGE_ROWS or not page.next else "Search further back",
             icon=":material/chevron_right:",
@@ -76,6 +76,10 @@ def _trail() -> list[Position]:
         st.session_state[_TRAIL] = (address.identity(), [])
     trail: list[Position] = st.session_state[_TRAIL][1]
     return trail
+
+
+def _go_back() -> None:
+    del _trail()[-1:]
 
 
 def _reach(wanted: LogFilter, page: log.Page, zone: tzinfo) -> str:

@@ -47,6 +47,15 @@ def filters(wanted: LogFilter, names: Names, *, now: float, zone: tzinfo) -> Non
     _from_links(wanted)
 
 
+def one_request(wanted: LogFilter) -> None:
+    """A request is shown whole, so no other filter applies."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        back = {"request": None}
+        st.button("All events", icon=":material/arrow_back:", on_click=address.change, kwargs=back)
+        _text(wanted, "request", "Request id", "tag")
+        st.button("Refresh", icon=":material/refresh:")
+
+
 def traffic(view: Overview) -> None:
     """Offer the other kinds of traffic where there are any, and say so when it is not live."""
     shown = view.wanted.traffic
@@ -67,18 +76,18 @@ def traffic(view: Overview) -> None:
 
 def _span(wanted: LogFilter, now: float, zone: tzinfo) -> None:
     given = st.query_params.get("since", "24h")
-    period = given if given in PERIODS and wanted.until is None and wanted.since else None
+    period = given if given in PERIODS and wanted.until is None else None
     st.segmented_control(
         "Over the last",
         PERIODS,
         label_visibility="collapsed",
         **address.mirror("since", period, lambda age: address.change(since=age, until=None)),
     )
-    since, until = wanted.since or now - 3600, wanted.until or now
+    since, until = wanted.since or 0.0, wanted.until or now
     label = "Other span"
-    if not period and wanted.since is not None:
+    if not period:
         end = format.moment(until, zone, seconds=True) if wanted.until else "now"
-        label = f"{format.moment(wanted.since, zone, seconds=True)} – {end}"
+        label = f"{format.moment(since, zone, seconds=True)} – {end}"
     popover = st.popover(literal(label), icon=":material/date_range:", size="medium")
     with popover, st.form(address.selection_key("span"), border=False):
         keys = [address.selection_key(f"span.{end}") for end in ("from", "to")]

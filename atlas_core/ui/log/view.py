@@ -30,10 +30,11 @@ def draw(zone: tzinfo) -> None:
     if engine.log.failure:
         waiting = format.plural(engine.log.waiting, "event")
         save.warn(f"{waiting} of this server cannot be written yet. {engine.log.failure}")
-    toolbar.filters(wanted, overview.names(engine.db, wanted), now=now, zone=zone)
     if wanted.run_id:
+        toolbar.one_request(wanted)
         _request(wanted.run_id, zone)
     else:
+        toolbar.filters(wanted, overview.names(engine.db, wanted), now=now, zone=zone)
         _span(wanted, now, zone)
     timeline.drawer()
 

@@ -245,6 +245,7 @@ def test_a_search_that_runs_out_of_time_says_where_and_can_go_on(database, write
     wanted = LogFilter(text="hour 0.")
     first = page(database, wanted, seconds=0)
     assert (first.rows, first.next.microseconds) == ([], (START + 4 * 3600) * 10**6)
+    assert page(database, wanted, before=first.next, seconds=0).next < first.next
     rest = page(database, wanted, before=first.next)
     assert ([row.message for row in rest.rows], rest.next) == (["hour 0."], None)
 

@@ -70,6 +70,14 @@ def test_rows_stay_findable_when_counts_are_set_to_go_first(database, write):
     assert ages(database) == [20]
 
 
+def test_a_scripts_own_settings_delete_nothing_that_the_saved_ones_keep(database, write):
+    saved = Settings.from_dict({"retention": {"detail_days": 90}})
+    SettingsHistory(database).save(saved, author="ana", base=0)
+    write(attempt(100), attempt(60))
+    prune(database)
+    assert ages(database) == [60]
+
+
 def test_a_shorter_retention_applies_at_once(database, write):
     write(attempt(5), attempt(0.5))
     pruner = Pruner(database)

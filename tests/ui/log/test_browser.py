@@ -31,8 +31,7 @@ def test_a_span_is_selected_a_request_opened_and_the_rows_exported(
     settle(page)
     local = datetime.fromtimestamp(late, ZoneInfo(ZONE))
     events = page.get_by_test_id("stDataFrame").last
-    expect(events).to_contain_text(f"{local:%Y-%m-%d}")
-    print(events.text_content())
+    expect(events).to_contain_text(f"{local:%Y-%m-%d %H:%M:%S}+05:30")
 
     plot = page.locator(".nsewdrag").first.bounding_box()
     middle = plot["y"] + plot["height"] / 2
@@ -56,6 +55,8 @@ def test_a_span_is_selected_a_request_opened_and_the_rows_exported(
         ]
     assert httpx.get(f"{server.url}/exports/unknown").status_code == 404
 
+    page.bring_to_front()
+    events.hover(position={"x": 100, "y": 52})
     events.click(position={"x": 120, "y": 52})
     drawer = page.get_by_role("dialog")
     expect(drawer).to_contain_text("Attempt 1 on a/m")

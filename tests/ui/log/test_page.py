@@ -1,5 +1,5 @@
 import time
-from datetime import UTC
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import pytest
@@ -112,6 +112,14 @@ def test_widgets_write_to_the_address(open_page, log):
     assert listed(app, "Message") == ["broken"]
     button(app, "Clear filters").click().run()
     assert (dict(app.query_params), app.multiselect("log.kind").value) == ({}, [])
+
+
+def test_any_span_can_be_entered(open_page, log):
+    log(attempt(5 * 86400), attempt(model="b/m"))
+    app = open_page("log")
+    for field, days in zip(app.datetime_input, (6, 4), strict=True):
+        field.set_value(datetime.now(UTC).replace(tzinfo=None) - timedelta(days))
+    assert listed(button(app, "Show").click().run(), "Model or tool") == ["a/m"]
 
 
 def test_a_wrong_address_is_explained(open_page):
