@@ -88,7 +88,10 @@ class Tiles:
             + totals(db, lately.replace(traffic=("drill",), kinds=("ok",)), by=("model", "kind"))
         )
         self._breakers: defaultdict[str, list[tuple[bool, BreakerState]]] = defaultdict(list)
+        sandbox = {endpoint.identity for endpoint in endpoints.values() if endpoint.scripted}
         for key, state in BreakerRows(db).load().items():
+            if key.identity in sandbox and not self._scripted:
+                continue  # Another process may have given the sandbox any name.
             endpoint = endpoints.get(provider_of(key.name))
             own = endpoint is not None and endpoint.identity == key.identity
             self._breakers[key.name].append((own, state))

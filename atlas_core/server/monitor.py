@@ -1,6 +1,7 @@
 """What watches over Atlas for as long as a server runs: alerts, scheduled probes and metrics."""
 
 import asyncio
+import logging
 import os
 import time
 from collections.abc import AsyncIterator
@@ -15,7 +16,7 @@ from atlas_core.engine.upkeep import Upkeep
 from atlas_core.errors import StorageError
 from atlas_core.library.portal import Job, Portal
 from atlas_core.monitoring.alerts.courier import Courier
-from atlas_core.monitoring.alerts.destinations import destinations
+from atlas_core.monitoring.alerts.destinations import NOT_UNDERSTOOD, destinations
 from atlas_core.monitoring.alerts.evaluator import Evaluator
 from atlas_core.monitoring.alerts.notices import dashboard_address
 from atlas_core.monitoring.alerts.rules import RULES
@@ -27,12 +28,15 @@ from atlas_core.store.alerts import Alerts
 from atlas_core.store.leases import Lease
 from atlas_core.store.log.rollups import DAY, HOUR
 
+logger = logging.getLogger("atlas")
+
 _ROUND_SECONDS = 1.0
 # With a round to notice it, another server takes over within five seconds of a kill.
 _LEASE_SECONDS = 4.0
 _TREND_SECONDS = 3.0
-# The rules that read rows rest this many times as long as they took, however heavy the traffic.
-_TREND_REST = 20
+# Under heavy traffic, the rules that read rows rest this many times as long as they took.
+_TREND_REST = 10
+_LONGEST_REST = 60.0
 _CLOSING_SECONDS = 3.0
 
 
@@ -48,13 +52,15 @@ class Monitor:
         self._trends = Evaluator(engine.db, (rule for rule in RULES.values() if not rule.urgent))
         self._courier = Courier(engine.db, engine.clock.now)
         self._probes: dict[str, Job[Result]] = {}
+        self._checked: set[str] = set()
         self._trends_due = self._pruning_due = 0.0
         self._metrics = Metrics(lambda: engine.settings, self._situation, engine.log)
         self._unsubscribe = engine.events.subscribe(self._metrics)
+        unhurried = [self._check_addresses, self._count, self._probe, self._prune]
         # Apart, so that no slow query holds up the news of an outage.
         self._threads = (
             Upkeep("alerts", [self._lead, self._deliver], _ROUND_SECONDS),
-            Upkeep("trends", [self._count, self._probe, self._prune], _ROUND_SECONDS),
+            Upkeep("trends", unhurried, _ROUND_SECONDS),
         )
 
     async def serve_metrics(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -98,11 +104,19 @@ class Monitor:
         found = destinations(settings.notify_env, os.environ)
         self._courier.dispatch(found, dashboard_address(settings))
 
+    def _check_addresses(self) -> None:
+        """It also loads Apprise's services, which takes seconds that the first notice lacks."""
+        for each in destinations(self._engine.settings.alerts.notify_env, os.environ):
+            if each.name not in self._checked and each.service is None:
+                logger.warning("No alert can go to %s. %s", each.name, NOT_UNDERSTOOD)
+            self._checked.add(each.name)
+
     def _count(self) -> None:
         began = time.monotonic()
         if self._leads and began >= self._trends_due:
             self._trends.evaluate(self._situation(), self._engine.secrets())
-            self._trends_due = began + max(_TREND_SECONDS, _TREND_REST * (time.monotonic() - began))
+            rest = min(_TREND_REST * (time.monotonic() - began), _LONGEST_REST)
+            self._trends_due = began + max(_TREND_SECONDS, rest)
 
     def _probe(self) -> None:
         if not self._leads:

@@ -119,6 +119,15 @@ def test_the_sandbox_is_never_in_real_figures_nor_they_in_its(start, serve_provi
     assert [tile.name for tile in scripted.models] == ["sandbox/primary"]
 
 
+def test_another_process_s_sandbox_opens_no_real_tile_under_any_name(start):
+    server = start(SANDBOX)
+    script = start(own=Settings.from_dict({"providers": {"play": {"preset": "sandbox"}}}))
+    script.engine.sandbox.set_fault("primary", "quota")
+    script.send(target="play/primary")
+    assert server.tiles() == {}
+    assert server.tiles(traffic="sandbox")["play/primary"].state == "open"
+
+
 def test_a_newcomer_is_shown_the_sandbox_until_there_is_real_traffic(start, serve_provider):
     server = start(SANDBOX)
     engine = server.engine

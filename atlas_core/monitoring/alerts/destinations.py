@@ -74,7 +74,8 @@ def destinations(variables: Iterable[str], environ: Mapping[str, str]) -> list[D
         if value := environ.get(variable, "").strip():
             from apprise.utils.parse import parse_urls
 
-            for place, address in enumerate(parse_urls(value), start=1):
+            addresses = parse_urls(value)  # type: ignore[no-untyped-call]
+            for place, address in enumerate(addresses, start=1):
                 found.append(
                     Destination(f"{variable} ({place})" if place > 1 else variable, address)
                 )

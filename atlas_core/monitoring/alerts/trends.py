@@ -17,6 +17,7 @@ _RATE_SECONDS = 300
 _BUDGET_ROWS = 200
 # A run is warned a few times at most before it is stopped.
 _ROWS_PER_LOOP = 20
+_LOOP_ROWS = 100_000
 _FAILED_REQUESTS = LogFilter(types=REQUEST_TYPES, failed=True)
 
 
@@ -67,7 +68,7 @@ def loops(situation: Situation) -> Iterator[Finding]:
     allowed = situation.settings.alerts.loops_per_hour
     wanted = LogFilter(types=("loop",))
     recent = wanted.replace(since=situation.now - HOUR, failed=True)
-    rows = newest(situation.db, recent, limit=_ROWS_PER_LOOP * (allowed + 1))
+    rows = newest(situation.db, recent, limit=min(_ROWS_PER_LOOP * (allowed + 1), _LOOP_ROWS))
     runs = {row.run_id: row.agent for row in rows}
     if len(runs) > allowed:
         agents = ", ".join(agent for agent, _ in Counter(runs.values()).most_common(3))

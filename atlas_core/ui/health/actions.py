@@ -23,7 +23,7 @@ def buttons(row: DeltaGenerator, tile: Tile) -> None:
     offered: dict[str, Callable[[str], None]] = {}
     if tile.drain and tile.drain.name == tile.name:
         offered["Lift drain"] = _lift
-    else:
+    elif not tile.drain:
         offered["Drain"] = _drain
     # Only a process that has the provider in its settings can send anything there.
     if "/" in tile.name and provider_of(tile.name) in session.engine().settings.all_providers:

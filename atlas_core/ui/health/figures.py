@@ -13,7 +13,6 @@ from atlas_core.ui.text import in_chart
 _FLOW_MODELS = 12
 _FLOW_CHAINS = 8
 _LONGEST_NAME = 36
-_CHANGES = "Changes"
 
 
 def errors(health: Health, zone: tzinfo) -> go.Figure:
@@ -76,8 +75,8 @@ def flow(health: Health) -> go.Figure:
 
 def timeline(health: Health, zone: tzinfo) -> go.Figure:
     names = [tile.name for tile in health.models]
-    rows = {name: number for number, name in enumerate(names, start=1)}
-    chart = charts.figure(height=100 + 28 * len(names), barmode="overlay", showlegend=True)
+    rows = {name: number for number, name in enumerate(names, start=2)}
+    chart = charts.figure(height=128 + 28 * len(names), barmode="overlay", showlegend=True)
 
     def bars(look: theme.Look, spans: Sequence[tuple[str, float, float, str]]) -> None:
         # Wide enough to see, however short the time was.
@@ -94,12 +93,12 @@ def timeline(health: Health, zone: tzinfo) -> go.Figure:
             hoverinfo="text",
         )
 
-    def marks(name: str, symbol: str, color: str, points: Sequence[tuple[float, str]]) -> None:
+    def marks(row: int, symbol: str, color: str, points: Sequence[tuple[float, str]]) -> None:
         chart.add_scatter(
             x=[format.local(time, zone) for time, _ in points],
-            y=[0] * len(points),
+            y=[row] * len(points),
             mode="markers",
-            name=name,
+            showlegend=False,
             marker={"symbol": symbol, "size": 11, "color": color},
             hovertext=[in_chart(text, 120) for _, text in points],
             hoverinfo="text",
@@ -124,18 +123,18 @@ def timeline(health: Health, zone: tzinfo) -> go.Figure:
         (each.time, f"Revision {each.number} by {each.author}. {each.note}")
         for each in health.revisions
     ]
-    marks("Settings saved", "diamond", theme.PRIMARY, saves)
+    marks(0, "diamond", theme.PRIMARY, saves)
     acts = [(row.time, f"{row.user} · {row.model} · {row.message}") for row in health.actions]
-    marks("Operator action", "triangle-down", theme.event_type("action").color, acts)
+    marks(1, "triangle-down", theme.event_type("action").color, acts)
     margin = (health.now - health.since) / 100
     chart.update_xaxes(
         type="date",
         range=[format.local(time, zone) for time in (health.since, health.now + margin)],
     )
     return chart.update_yaxes(
-        tickvals=[0, *rows.values()],
-        ticktext=[_CHANGES, *(in_chart(name, _LONGEST_NAME) for name in names)],
-        range=[len(names) + 0.5, -0.5],
+        tickvals=[0, 1, *rows.values()],
+        ticktext=["Settings saved", "Actions", *(in_chart(name, _LONGEST_NAME) for name in names)],
+        range=[len(names) + 1.5, -0.5],
         showgrid=False,
         zeroline=False,
     )
