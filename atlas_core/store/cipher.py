@@ -29,6 +29,8 @@ class Cipher:
     def __init__(self, secret_key: str) -> None:
         secret = os.fsencode(secret_key)
         self._key = base64.urlsafe_b64encode(hmac.digest(secret, b"encryption", "sha256"))
+        #: Signs the dashboard's cookies.
+        self.signing_key = hmac.digest(secret, b"signing", "sha256")
         #: Tells one secret key from another, and reveals nothing of it.
         self.fingerprint = int.from_bytes(hmac.digest(secret, b"fingerprint", "sha256")[:7])
 

@@ -7,6 +7,8 @@ from functools import partial
 import plotly.graph_objects as go
 import streamlit as st
 
+from atlas_core.store.log.filters import LogFilter
+from atlas_core.store.log.links import log_query
 from atlas_core.store.log.totals import ErrorGroup
 from atlas_core.ui import charts, format, theme
 from atlas_core.ui.log import address, figures
@@ -30,11 +32,23 @@ def charts_of(view: Overview, zone: tzinfo) -> None:
         card("Errors by model", models, figures.errors_by_model, "No errors in this span.")
         card("Attempts", attempts, figures.attempts, "No attempts in this span.")
         card("Guards and budgets", guards, figures.guards, no_guards)
-    st.caption(
+    footer = st.container(horizontal=True, vertical_alignment="center")
+    footer.caption(
         f"Each bar is {format.duration(view.step)}. Drag across a chart to narrow the page to "
         "that span."
         + (" The charts count events whatever their message." if view.wanted.text else "")
     )
+    if view.count("attempt"):
+        chains = view.wanted.chains
+        span = LogFilter(
+            since=view.since, until=view.until, chains=chains if len(chains) == 1 else ()
+        )
+        footer.page_link(
+            "pages/lab.py",
+            label="Replay this span in the lab",
+            icon=":material/science:",
+            query_params=log_query(span),
+        )
 
 
 def groups_of(view: Overview, zone: tzinfo) -> None:

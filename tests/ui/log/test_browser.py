@@ -47,6 +47,12 @@ def test_a_span_is_selected_a_request_opened_and_the_rows_exported(
     expect(events).to_contain_text("The early failure")
     expect(events).not_to_contain_text("The late failure")
     settle(page)
+    replay = page.get_by_role("link", name="Replay this span in the lab").get_attribute("href")
+    assert parse_qs(urlsplit(replay).query) == parse_qs(urlsplit(page.url).query)
+    unescaped = events.locator('button[aria-label^="Download as CSV"]')
+    events.hover()
+    expect(unescaped).to_be_attached()
+    expect(unescaped).to_be_hidden()
     with page.expect_download() as started:
         page.get_by_role("link", name="Export CSV").click()
     with started.value.path().open(newline="") as file:
