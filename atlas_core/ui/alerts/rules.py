@@ -9,9 +9,9 @@ from atlas_core.ui import fields, save, session
 from atlas_core.ui.text import literal
 
 _THRESHOLDS = {
-    "error_rate": {"error_rate": "Above this share", "min_requests": "Of at least"},
-    "user_errors": {"user_errors_per_hour": "More errors an hour than"},
-    "loops": {"loops_per_hour": "More runs an hour than"},
+    "error_rate": {"error_rate": "Error rate", "min_requests": "Least requests"},
+    "user_errors": {"user_errors_per_hour": "User errors allowed per hour"},
+    "loops": {"loops_per_hour": "Loops allowed per hour"},
 }
 
 

@@ -81,6 +81,8 @@ def _schedule(interval: float) -> None:
     else:
         row.caption("Idle backups are not probed.")
     if session.viewer().can(Role.ADMIN) and row.button("Change", type="tertiary", size="small"):
+        # A draft from an older revision would rerun the page, and so close the dialog.
+        save.Draft("probes").reset()
         actions.ask(_edit_schedule)
 
 

@@ -53,11 +53,11 @@ def flow(health: Health) -> go.Figure:
         valueformat=",d",
         textfont={"shadow": "none", "size": 13},
         node={
-            "label": [in_chart(look.label, _LONGEST_NAME) for _, look in nodes],
+            "label": [_two_lines(look.label) for _, look in nodes],
             "color": [look.color for _, look in nodes],
             "line": {"width": 0},
             "thickness": 10,
-            "pad": 16,
+            "pad": 26,
         },
         link={
             "source": [nodes.index(source) for source, _ in links],
@@ -69,8 +69,12 @@ def flow(health: Health) -> go.Figure:
     tallest = max(Counter(column for column, _ in nodes).values(), default=0)
     margin = {"l": 4, "r": 4, "t": 8, "b": 12}
     return charts.figure(
-        height=max(180, 56 * min(tallest, 6), 30 * tallest), margin=margin
+        height=max(180, 60 * min(tallest, 6), 40 * tallest), margin=margin
     ).add_trace(sankey)
+
+
+def _two_lines(name: str) -> str:
+    return "/<br>".join(in_chart(part, _LONGEST_NAME) for part in name.split("/", 1))
 
 
 def timeline(health: Health, zone: tzinfo) -> go.Figure:

@@ -1,4 +1,5 @@
 from contextlib import suppress
+from urllib.parse import parse_qs, parse_qsl, urlsplit
 
 import pytest
 
@@ -41,6 +42,18 @@ def test_an_alert_is_acknowledged_and_silenced_by_someone(open_page, alert):
     assert "No notices until" not in words(click(app, "End the silence"))
     trail = [entry.action for entry in audit.entries(open_page.engine.db, limit=3)]
     assert trail == ["alert.unsilence", "alert.silence", "alert.acknowledge"]
+
+
+def test_an_alert_s_links_open_its_rows_and_its_replay(open_page, alert):
+    links = {
+        each.proto.label: urlsplit(each.proto.url)
+        for each in open_page("alerts").get("link_button")
+    }
+    assert [link.path for link in links.values()] == ["/log", "/lab"]
+    log = open_page("log", **parse_qs(links["Log"].query))
+    assert not log.error and len(log.dataframe[-1].value) == 1
+    lab = open_page("lab", **dict(parse_qsl(links["Replay"].query)))
+    assert not lab.exception and "default" in links["Replay"].query
 
 
 def test_a_failed_delivery_is_shown(open_page, alert, webhook, monkeypatch):

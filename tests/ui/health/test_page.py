@@ -65,6 +65,15 @@ def test_a_drain_warns_when_it_leaves_a_chain_no_model(open_page, serve_provider
     assert "It leaves no model for chain default" in words(app)
 
 
+def test_the_probes_schedule_opens_after_the_settings_have_changed(open_page, serve_provider):
+    settings = chain_settings(serve_provider("Hi"))
+    app = open_page("health", settings)
+    for _ in range(2):
+        next(button for button in app.button if button.label == "Change").click().run()
+        assert "Each probe is paid for" in words(app)
+        open_page.engine.save_settings(settings, author="bo", base=None)
+
+
 def test_while_the_database_fails_the_last_figures_stay_with_their_age(open_page, serve_provider):
     settings = chain_settings(serve_provider("Hi"))
     send(settings)
