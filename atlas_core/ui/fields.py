@@ -50,14 +50,14 @@ def field(
     fallback = getattr(inherited, name) if inherited else default
     given = draft.given((*path, name))
     first = fallback if given is None else given
-    label = label or _label(schema, name)
+    label = label or label_of(schema, name)
     value = _widget(info, label, first, fallback, draft.key(*path, name))
     if value != first:
         draft.set((*path, name), None if value == fallback else value)
     return fallback if value is None else value
 
 
-def _label(schema: type[Table], name: str) -> str:
+def label_of(schema: type[Table], name: str) -> str:
     words = name.replace("_", " ").capitalize()
     timed = get_type_hints(schema, include_extras=True)[name] in (Seconds, PositiveSeconds)
     return f"{words} (s)" if timed else words
@@ -96,3 +96,6 @@ def _is_plain(info: FieldInfo) -> bool:
         isinstance(item, type) and issubclass(item, list | dict | Table)
         for item in _types(info.annotation)
     )
+
+
+_label = label_of
