@@ -96,6 +96,3 @@ def _is_plain(info: FieldInfo) -> bool:
         isinstance(item, type) and issubclass(item, list | dict | Table)
         for item in _types(info.annotation)
     )
-
-
-_label = label_of

@@ -19,7 +19,7 @@ _APPLIED = "lab.applied"
 
 
 def label(knob: Knob) -> str:
-    return fields._label(_SCHEMAS[knob.table], knob.name)
+    return fields.label_of(_SCHEMAS[knob.table], knob.name)
 
 
 def draw(draft: save.Draft, subject: Subject) -> Tuning:
