@@ -211,7 +211,7 @@ def open_filled(folder, attempts):
 
 def writer_microseconds(folder, calls=20_000, per_flush=400):
     """The process's CPU for each call's rows and rollups, at about 1,000 calls a second."""
-    events = list(islice(traffic(10_000_000), 2 * calls))
+    events = list(islice(traffic(1000 * DAYS * DAY), 2 * calls))
     with closing(Database(Location(folder))) as db, closing(LogWriter(db)) as writer:
         began = time.process_time()
         for start in range(0, len(events), 2 * per_flush):
