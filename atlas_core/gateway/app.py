@@ -1,5 +1,6 @@
 """The gateway's routes, as a plain ASGI app."""
 
+import asyncio
 import logging
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,6 +24,11 @@ logger = logging.getLogger("atlas")
 _CHAT, _EMBEDDINGS, _MODELS = "/v1/chat/completions", "/v1/embeddings", "/v1/models"
 _QUOTED_CHARACTERS = 2000
 _NO_METRICS = "This key may not read the metrics. An admin can allow it on the Access page."
+# A call needs the database for nothing else.
+_NO_DATABASE = (
+    "The call was not sent, because its budget cannot be checked while the database is away. "
+    "Try again later."
+)
 #: The parameters that OpenAI names otherwise than the engine does.
 _PARAMETERS = {"max_output_tokens": "max_completion_tokens", "json_format": "response_format"}
 
@@ -66,6 +72,10 @@ class Gateway:
             await exchange.send_error(refusal.answer)
         except errors.AtlasError as error:
             await exchange.send_error(self._explained(error), len(error.attempts))
+        except asyncio.CancelledError:
+            # Only the server cancels a request, when its grace period is over.
+            message = "The server is shutting down. Send the request again."
+            await exchange.send_error(Refusal(503, "shutting_down", message).answer)
         except Exception:
             logger.exception("The gateway failed on request %s", exchange.request_id)
             message = "The gateway had an internal error."
@@ -118,6 +128,8 @@ class Gateway:
         if answer.status == 404:
             message = f"{answer.message} {_MODELS} lists the chains and models."
             return replace(answer, code="model_not_found", param="model", message=message)
+        if isinstance(error, errors.StorageError):
+            return replace(answer, message=_NO_DATABASE)
         if isinstance(error, errors.InvalidRequestError) and error.provider:
             # The whole request is the caller's own, and only the provider knows what is wrong.
             said = redact(error.provider_message, self._engine.secrets())[:_QUOTED_CHARACTERS]
