@@ -4,15 +4,14 @@ from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from enum import IntEnum
 
+from atlas_core.access.identity import Identity
 from atlas_core.errors import AccessDeniedError
-
-#: The one viewer of a dashboard that has no sign-in, and so answers only this machine.
-LOCAL_NAME = "local"
 
 
 class Role(IntEnum):
     """Each role has the rights of those below it."""
 
+    NONE = 0
     USER = 1
     OPERATOR = 2
     ADMIN = 3
@@ -21,6 +20,14 @@ class Role(IntEnum):
     def label(self) -> str:
         return self.name.lower()
 
+    @property
+    def title(self) -> str:
+        return self.name.capitalize()
+
+
+#: Those that can be granted.
+ROLES = (Role.USER, Role.OPERATOR, Role.ADMIN)
+
 
 @dataclass(frozen=True, slots=True)
 class Viewer:
@@ -28,7 +35,18 @@ class Viewer:
     name: str
     role: Role
     zone: tzinfo = UTC
-    signed_in: bool = False
+    #: None where there is no sign-in, and before it.
+    identity: Identity | None = None
+    #: The lowest role that may run code through an agent's tools.
+    code_role: Role = Role.ADMIN
+
+    @property
+    def signed_in(self) -> bool:
+        return self.identity is not None
+
+    @property
+    def runs_code(self) -> bool:
+        return self.can(self.code_role)
 
     def can(self, role: Role) -> bool:
         return self.role >= role

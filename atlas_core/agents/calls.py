@@ -31,7 +31,7 @@ from atlas_core.settings import AgentSettings
 from atlas_core.store.entries import Note, Outcome
 
 DENIED = "Denied: this call was not approved, so it did not run. Do not ask for it again."
-FORBIDDEN = "Denied: this user's role may not approve tools that run code, so it did not run."
+FORBIDDEN = "Denied: this user's role may not use tools that can run code, so it did not run."
 #: An invented name is the model's own text, and it goes to the log.
 _LONGEST_NAME = 64
 
@@ -123,16 +123,17 @@ class ToolCalls:
         )
 
     async def _denial(self, call: ToolCall, tool: Tool) -> str | None:
+        runs_code = tool.needs_code_right(self._agent.allow)
+        if runs_code and not self._context.rights.run_code:
+            return FORBIDDEN
         if not tool.needs_approval(self._agent.allow):
             return None
-        if tool.runs_code and not self._context.rights.run_code:
-            return FORBIDDEN
         if self._approve is None:
             return DENIED
         request = self._work.emit(
             ApprovalRequested,
             message=tool.approval_text,
-            runs_code=tool.runs_code,
+            runs_code=runs_code,
             **self._about(call),
         )
         verdict = await calling.call(partial(self._approve, request))

@@ -1,6 +1,7 @@
 """Everything that a viewer can do in the chat. Each action reaches their own conversations only."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from atlas_core.access import Role, Viewer
@@ -46,7 +47,7 @@ class View:
 def rights_of(viewer: Viewer) -> Rights:
     return Rights(
         read_log=viewer.can(Role.OPERATOR),
-        run_code=viewer.can(Role.ADMIN),
+        run_code=viewer.runs_code,
         own_workspace=viewer.signed_in,
     )
 
@@ -54,8 +55,12 @@ def rights_of(viewer: Viewer) -> Rights:
 class Chat:
     """Coroutines run on the engine's loop; the other methods block, and suit a page's thread."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(
+        self, engine: Engine, current: Callable[[Viewer], Viewer] = lambda viewer: viewer
+    ) -> None:
+        """`current` gives a viewer the rights that they hold now, which a run must not outlast."""
         self._engine = engine
+        self._current = current
         self._store = engine.runner.conversations
         self._runs: dict[Supervisor, tuple[str, str]] = {}
         self._closing = False
@@ -169,7 +174,11 @@ class Chat:
                 wait=False,
             )
 
-        run = Supervisor(self._store, owner, name, self._engine.secrets, perform)
+        def allowed() -> bool:
+            now = self._current(viewer)
+            return now.role >= viewer.role and now.runs_code >= viewer.runs_code
+
+        run = Supervisor(self._store, owner, name, self._engine.secrets, perform, allowed)
         self._runs[run] = (owner, name)
         run.task.add_done_callback(lambda _: self._runs.pop(run))
         await run.live.started.wait()

@@ -27,6 +27,7 @@ class Supervisor:
         name: str,
         secrets: Callable[[], Collection[str]],
         run: Callable[["Supervisor"], Awaitable[Run]],
+        allowed: Callable[[], bool],
     ) -> None:
         self.live = LiveRun()
         #: What ended the run before its question was stored.
@@ -35,6 +36,7 @@ class Supervisor:
         self._owner = owner
         self._name = name
         self._secrets = secrets
+        self._allowed = allowed
         self._verdicts: dict[str, asyncio.Future[bool]] = {}
         self._signalled = asyncio.Event()
         self._stopping = False
@@ -92,6 +94,9 @@ class Supervisor:
                 async with asyncio.timeout(_POLL_SECONDS):
                     await self._signalled.wait()
             self._signalled.clear()
+            if not self._allowed():
+                self.stop()
+                return
             with suppress(StorageError):
                 await self._read_signal()
 

@@ -21,11 +21,16 @@ def serve(
             metavar="MODULE", help="A module or .py file with your own tools. Also ATLAS_TOOLS."
         ),
     ] = None,
+    grace: Annotated[
+        int, typer.Option(min=0, help="Seconds that running answers get to finish on SIGTERM.")
+    ] = 25,
 ) -> None:
     """Serve the dashboard and the gateway."""
     from atlas_core.server import launch
 
     if tools:
         os.environ["ATLAS_TOOLS"] = tools
-    if not launch.serve(host, port, gateway_only=gateway_only, open_browser=not no_browser):
+    if not launch.serve(
+        host, port, gateway_only=gateway_only, open_browser=not no_browser, grace=grace
+    ):
         raise typer.Exit(1)

@@ -46,9 +46,7 @@ class Gateway:
         self._keyring.close()
         self._turns.close()
 
-    def guarded(
-        self, app: ASGIApp, permits: Callable[[GatewayKey], bool] = lambda _: True
-    ) -> ASGIApp:
+    def guarded(self, app: ASGIApp, permits: Callable[[GatewayKey], bool]) -> ASGIApp:
         """The metrics' `app`, for the gateway keys that `permits`, which must not block."""
 
         async def check_first(scope: Scope, receive: Receive, send: Send) -> None:

@@ -4,7 +4,7 @@ from starlette.middleware import Middleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from atlas_core.errors import AtlasError
+from atlas_core.errors import AccessDeniedError, AtlasError
 from atlas_core.server import guard
 from atlas_core.ui import host
 
@@ -42,12 +42,26 @@ class Front:
             await self._live(scope, receive, send)
         elif scope["type"] == "http" and (door := _door(scope["path"])):
             await door(scope, receive, send)
-        elif (reason := guard.refusal(scope)) is None:
-            await self._app(scope, receive, _with_headers(send))
-        elif scope["type"] == "http":
-            await PlainTextResponse(reason, 403)(scope, receive, _with_headers(send))
         else:
-            await send({"type": "websocket.close", "code": 1008})
+            await self._guarded(scope, receive, _with_headers(send))
+
+    async def _guarded(self, scope: Scope, receive: Receive, send: Send) -> None:
+        access = host.current().access
+        try:
+            if access.sign_in is None:
+                guard.check_local(scope)
+            else:
+                # Here, since it loads Streamlit, which a gateway alone does without.
+                from atlas_core.server import gate
+
+                send = gate.admit(access, access.sign_in, scope, receive, send)
+        except AccessDeniedError as refusal:
+            if scope["type"] == "http":
+                await PlainTextResponse(refusal.user_message, 403)(scope, receive, send)
+            else:
+                await send({"type": "websocket.close", "code": 1008})
+        else:
+            await self._app(scope, receive, send)
 
     async def _live(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Report a failed start in the error's own words, where Starlette gives a traceback."""
@@ -71,7 +85,7 @@ class Front:
 
 
 def _door(path: str) -> ASGIApp | None:
-    """The app that serves `path` to holders of a gateway key, by its first segment."""
+    """The app that serves `path` to programs, by its first segment."""
     return host.current().doors.get(path[1:].partition("/")[0])
 
 

@@ -6,6 +6,8 @@ import re
 from starlette.datastructures import Headers
 from starlette.types import Scope
 
+from atlas_core.errors import AccessDeniedError
+
 _HOST = re.compile(r"(?:\[(?P<v6>[0-9a-f:.]+)\]|(?P<name>[a-z0-9.-]+))(?::\d{1,5})?", re.ASCII)
 _FORWARDING = frozenset(
     {"forwarded", "via", "x-real-ip", "x-client-ip", "true-client-ip", "cf-connecting-ip"}
@@ -21,10 +23,18 @@ def is_loopback(host: str) -> bool:
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
-def refusal(scope: Scope) -> str | None:
-    """Why the dashboard does not answer this request, if it does not."""
+def check_local(scope: Scope) -> None:
     headers = Headers(scope=scope)
-    return _not_local(scope, headers) or _foreign_origin(scope, headers)
+    if reason := _not_local(scope, headers):
+        raise AccessDeniedError(reason)
+    scheme = "https" if scope["scheme"] in ("https", "wss") else "http"
+    check_origin(f"{scheme}://{headers['host']}", headers)
+
+
+def check_origin(own: str, headers: Headers) -> None:
+    # Streamlit must never see another: it would look up the machine's public address to judge it.
+    if any(origin != own for origin in headers.getlist("origin")):
+        raise AccessDeniedError("Atlas does not answer requests that another site's page makes.")
 
 
 def _not_local(scope: Scope, headers: Headers) -> str | None:
@@ -38,13 +48,4 @@ def _not_local(scope: Scope, headers: Headers) -> str | None:
     host = _HOST.fullmatch(",".join(headers.getlist("host")).lower())
     if not host or not is_loopback(host["v6"] or host["name"]):
         return "Without sign-in, Atlas answers only at localhost or 127.0.0.1."
-    return None
-
-
-def _foreign_origin(scope: Scope, headers: Headers) -> str | None:
-    # Streamlit must never see one: it would look up the machine's public address to judge it.
-    scheme = "https" if scope["scheme"] in ("https", "wss") else "http"
-    own = f"{scheme}://{headers['host']}"
-    if any(origin != own for origin in headers.getlist("origin")):
-        return "Atlas does not answer requests that another site's page makes."
     return None

@@ -1,5 +1,6 @@
 """Runs the server, as `atlas serve` does."""
 
+import asyncio
 import importlib.util
 import os
 import signal
@@ -7,19 +8,20 @@ import socket
 import threading
 import webbrowser
 from collections.abc import Callable
+from functools import partial
 
 import uvicorn
 from starlette.applications import Starlette
 from starlette.types import ASGIApp
 
 from atlas_core import limits, paths
+from atlas_core.access.sign_in import HOW_TO, sign_in_from
 from atlas_core.errors import SettingsError
 from atlas_core.server.front import MIDDLEWARE
 from atlas_core.server.guard import is_loopback
 from atlas_core.server.lifespan import lifespan
+from atlas_core.ui import host as hosts
 
-# Seconds that running answers get to finish after SIGTERM.
-_GRACE = 30
 _BACKLOG = 2048
 # Longer than proxies and clients keep theirs, so that none sends on a connection as it closes.
 _KEEP_ALIVE = 120
@@ -35,13 +37,20 @@ class _Server(uvicorn.Server):
         if self.started:
             self._on_ready()
 
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # No connection holds a chat's answer, so its grace period has to begin here too.
+        chat = hosts.current().chat.aclose(self.config.timeout_graceful_shutdown or 0)
+        await asyncio.gather(chat, super().shutdown(sockets))
 
-def serve(host: str, port: int, *, gateway_only: bool, open_browser: bool) -> bool:
-    """Serve until a signal ends it. Returns whether it started."""
-    if not gateway_only and not is_loopback(host):
+
+def serve(host: str, port: int, *, gateway_only: bool, open_browser: bool, grace: int) -> bool:
+    """Serve until a signal ends it, and `grace` seconds more. Returns whether it started."""
+    sign_in = sign_in_from(os.environ)
+    if not (sign_in or gateway_only or is_loopback(host)):
         raise SettingsError(
             f"Serving the dashboard on {host} needs sign-in, and none is set up. "
-            "Leave out --host to serve this machine alone, or add --gateway-only."
+            "Leave out --host to serve this machine alone, or add --gateway-only. "
+            f"{HOW_TO}"
         )
     with _listen(host, port) as listener:
         port = listener.getsockname()[1]
@@ -49,9 +58,10 @@ def serve(host: str, port: int, *, gateway_only: bool, open_browser: bool) -> bo
 
         def announce() -> None:
             if not gateway_only:
-                print(f"Atlas is running at {address}")
+                people = f", and people sign in at {sign_in.url}." if sign_in else ""
+                print(f"Atlas is running at {address}{people}")
             print(f"The gateway is at {address}/v1", flush=True)
-            if open_browser and not gateway_only:
+            if open_browser and not (gateway_only or sign_in):
                 threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
         config = uvicorn.Config(
@@ -65,7 +75,7 @@ def serve(host: str, port: int, *, gateway_only: bool, open_browser: bool) -> bo
             ws_max_size=limits.ATTACHMENT_BYTES,
             ws_per_message_deflate=False,
             timeout_keep_alive=_KEEP_ALIVE,
-            timeout_graceful_shutdown=_GRACE,
+            timeout_graceful_shutdown=grace,
         )
         server = _Server(config, announce)
         # uvicorn raises the signal again once it has shut down; a clean stop should exit with 0.
@@ -87,7 +97,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _gateway() -> ASGIApp:
-    return Starlette(middleware=MIDDLEWARE, lifespan=lifespan)
+    return Starlette(middleware=MIDDLEWARE, lifespan=partial(lifespan, dashboard=False))
 
 
 def _dashboard(host: str, port: int) -> ASGIApp:

@@ -8,32 +8,45 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from starlette.types import ASGIApp
 
+from atlas_core.access.policy import Access
+from atlas_core.access.sign_in import Oidc, sign_in_from
 from atlas_core.agents.tools import load_tools
 from atlas_core.chat import Chat
 from atlas_core.engine import Engine
+from atlas_core.engine.upkeep import Upkeep
 from atlas_core.gateway.app import Gateway
 from atlas_core.library.portal import Portal
+from atlas_core.server.health import health_doors
 from atlas_core.server.monitor import monitoring
 from atlas_core.ui import host
 
 _OPEN_FILES = 10_240
+_ROLES_SECONDS = 0.4
 
 
 @asynccontextmanager
-async def lifespan(_app: object) -> AsyncIterator[None]:
+async def lifespan(_app: object, *, dashboard: bool = True) -> AsyncIterator[None]:
+    sign_in = sign_in_from(os.environ)
     _allow_many_sockets()
     async with AsyncExitStack() as stack:
         module = os.environ.get("ATLAS_TOOLS")
         engine = Engine(tools=load_tools(module) if module else ())
         stack.push_async_callback(engine.aclose)
+        access = Access(engine.db, sign_in)
+        stack.callback(Upkeep("roles", [access.refresh], _ROLES_SECONDS).stop)
+        if dashboard and sign_in and isinstance(sign_in.method, Oidc):
+            from atlas_core.server import oidc
+
+            oidc.configure(sign_in.url, sign_in.method, engine.db.cipher.signing_key)
         portal = Portal(asyncio.get_running_loop())
         gateway = Gateway(engine)
         stack.callback(gateway.close)
         metrics = await stack.enter_async_context(monitoring(engine, portal))
-        doors: dict[str, ASGIApp] = {"v1": gateway, "metrics": gateway.guarded(metrics)}
-        chat = Chat(engine)
+        metrics = gateway.guarded(metrics, access.reads_metrics)
+        doors: dict[str, ASGIApp] = {"v1": gateway, "metrics": metrics, **health_doors(engine)}
+        chat = Chat(engine, access.current)
         stack.push_async_callback(chat.aclose)
-        stack.enter_context(host.hosting(host.Host(engine, portal, chat, doors)))
+        stack.enter_context(host.hosting(host.Host(engine, portal, chat, access, doors)))
         yield
 
 

@@ -1,5 +1,6 @@
 """What surrounds every page: logo, navigation, the check of its role, and its errors."""
 
+import logging
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,8 +10,19 @@ from atlas_core import paths
 from atlas_core.access import Role
 from atlas_core.errors import AtlasError
 from atlas_core.ui import notices, session
+from atlas_core.ui.access import account
 
 _ASSETS = Path(__file__).parent / "assets"
+_WATCH_SECONDS = 1.5
+_DATABASE_AWAY = (
+    "Atlas cannot reach its database. Gateway calls without a budget go on, and are logged when "
+    "it is back. Until then nothing can be saved, and calls under a budget are refused."
+)
+
+# A fragment that refreshes itself would print a traceback each time, all through an outage.
+logging.getLogger("streamlit.error_util").addFilter(
+    lambda record: not (record.exc_info and isinstance(record.exc_info[1], AtlasError))
+)
 
 
 class Entry(NamedTuple):
@@ -56,16 +68,39 @@ def draw() -> None:
             )
             sections.setdefault(entry.section, []).append(page)
             roles[page.title] = entry.role
-    page = st.navigation(sections, expanded=True)
+    page = st.navigation(sections, position="sidebar" if viewer.role else "hidden", expanded=True)
+    if viewer.signed_in:
+        _watch(_circumstances())
+    if not viewer.role:
+        account.entrance(viewer)
+        return
+    if viewer.signed_in:
+        with st.sidebar:
+            account.badge(viewer)
     st.set_page_config(page_title=f"{page.title} · Atlas")
     notices.show_confirmations()
+    # Always a container, so that the page below keeps its place when the warning comes and goes.
+    banner = st.empty()
+    if session.engine().storage_trouble:
+        banner.warning(_DATABASE_AWAY, icon=":material/database_off:")
     with notices.reported():
         session.authorize(roles[page.title])
         page.run()
 
 
+@st.fragment(run_every=_WATCH_SECONDS)
+def _watch(drawn_in: tuple[Role, bool]) -> None:
+    """Draws the page anew on a change, so that nothing stays on show without its role."""
+    if _circumstances() != drawn_in:
+        st.rerun()
+
+
+def _circumstances() -> tuple[Role, bool]:
+    return session.viewer().role, session.engine().storage_trouble is None
+
+
 def explain(failure: Exception) -> bool:
-    """Show what a page, a fragment or a callback raised. The traceback goes to the terminal."""
+    """Show what a page, a fragment or a callback raised. A bug's traceback goes to the terminal."""
     if isinstance(failure, AtlasError):
         notices.error(failure)
     else:

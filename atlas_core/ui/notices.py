@@ -7,8 +7,9 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from atlas_core import limits
+from atlas_core.access import Role
 from atlas_core.budgets.wording import in_zone
-from atlas_core.errors import AtlasError, BudgetExceededError, ProviderError
+from atlas_core.errors import AtlasError, BudgetExceededError, ProviderError, StorageError
 from atlas_core.redaction import redact
 from atlas_core.ui import session
 from atlas_core.ui.text import literal
@@ -48,6 +49,9 @@ def error(failure: AtlasError) -> None:
     message = failure.user_message
     if isinstance(failure, BudgetExceededError):
         message = in_zone(message, failure.resets_at, session.viewer().zone)
+    elif isinstance(failure, StorageError) and not session.viewer().can(Role.OPERATOR):
+        # The error's own words give the database's address.
+        message = "Atlas cannot use its database just now. Try again in a moment."
     lines = message.splitlines()
     if isinstance(failure, ProviderError) and failure.provider and failure.provider_message:
         lines.append(f"Details: {failure.provider_message}")

@@ -2,6 +2,7 @@
 
 import html
 import json
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,8 +10,9 @@ from typing import Any
 import streamlit as st
 
 from atlas_core.access import Role
+from atlas_core.access.variables import check_destinations
 from atlas_core.budgets.warnings import budget_warnings
-from atlas_core.errors import SettingsConflictError, SettingsError
+from atlas_core.errors import AccessDeniedError, SettingsConflictError, SettingsError
 from atlas_core.settings import Change, Settings, difference
 from atlas_core.ui import notices, session
 from atlas_core.ui.text import literal
@@ -120,7 +122,8 @@ class Draft:
             warn(f"Someone else changed {keys} while you were editing. Saving overrules them.")
         try:
             edited = latest.edited(self._changes)
-        except SettingsError as failure:
+            check_variables(edited)
+        except (SettingsError, AccessDeniedError) as failure:
             notices.error(failure)
             return None
         show_changes(difference(latest, edited))
@@ -137,6 +140,7 @@ class Draft:
 def commit(settings: Settings, *, base: int, note: str = "") -> None:
     """Save as the viewer, who must be an admin, unless someone saved after revision `base`."""
     author = session.authorize(Role.ADMIN).name
+    check_variables(settings)
     try:
         revision = session.engine().save_settings(settings, author=author, base=base, note=note)
     except SettingsConflictError:
@@ -147,6 +151,12 @@ def commit(settings: Settings, *, base: int, note: str = "") -> None:
     notices.confirm(f"Saved as revision {revision.number}.")
     for warning in budget_warnings(settings):
         notices.confirm(warning, icon=":material/warning:")
+
+
+def check_variables(settings: Settings) -> None:
+    """With sign-in, whoever is at the browser does not own the server's environment."""
+    if session.access().sign_in:
+        check_destinations(session.engine().settings, settings, os.environ)
 
 
 def apply(changes: Mapping[KeyPath, Any], *, note: str) -> None:

@@ -1,5 +1,7 @@
 """A page's way to the engine, and to who is looking."""
 
+import json
+import time
 from collections.abc import Callable, Coroutine
 from datetime import UTC, tzinfo
 from typing import Any, TypeVar
@@ -8,6 +10,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import streamlit as st
 
 from atlas_core.access import LOCAL_NAME, Role, Viewer
+from atlas_core.access.identity import Identity
+from atlas_core.access.policy import Access
+from atlas_core.access.sign_in import Oidc, SignIn
 from atlas_core.engine import Engine
 from atlas_core.ui import host
 
@@ -16,6 +21,10 @@ T = TypeVar("T")
 
 def engine() -> Engine:
     return host.current().engine
+
+
+def access() -> Access:
+    return host.current().access
 
 
 def call(coroutine: Coroutine[Any, Any, T]) -> T:
@@ -48,8 +57,24 @@ def authorized(role: Role, produce: Callable[[], T]) -> Callable[[], T]:
 
 def _identify() -> Callable[[], Viewer]:
     """Reads the identity from the session; the function that it returns looks up the role."""
-    zone = _zone()
-    return lambda: Viewer(LOCAL_NAME, Role.ADMIN, zone)
+    zone, policy = _zone(), access()
+    if policy.sign_in is None:
+        return lambda: Viewer(LOCAL_NAME, Role.ADMIN, zone)
+    identity = _identity(policy.sign_in)
+    return lambda: policy.current(
+        Viewer(identity.name if identity else "", Role.NONE, zone, identity)
+    )
+
+
+def _identity(sign_in: SignIn) -> Identity | None:
+    user = st.user.to_dict()
+    if isinstance(sign_in.method, Oidc):
+        identity = Identity.from_claims(user, sign_in.method.groups_claim)
+        return identity if identity and identity.expires > time.time() else None
+    if told := user.get("atlas_identity"):
+        name, groups = json.loads(str(told))
+        return Identity(name, frozenset(groups))
+    return None
 
 
 def _zone() -> tzinfo:

@@ -100,7 +100,9 @@ def test_on_a_teams_database_only_a_chosen_key_reads_the_metrics(access, databas
 
     def readers():
         gateway_only.refresh()
-        return [[k.name for k in keys.active() if a.reads_metrics(k)] for a in (access, gateway_only)]
+        return [
+            [k.name for k in keys.active() if a.reads_metrics(k)] for a in (access, gateway_only)
+        ]
 
     keys.create("app", author="test")
     keys.create("scraper", author="test")

@@ -7,15 +7,16 @@ import pytest
 
 from atlas_core import errors, events, limits
 from atlas_core.access import Role, Viewer
+from atlas_core.access.identity import Identity
 from atlas_core.agents.tools import tool
 from atlas_core.chat import Chat, supervisor
 from atlas_core.providers.scripted import Call, Fail, Hang, Say
 from atlas_core.store import conversations
 from tests.support.runs import said, until
 
-ANA = Viewer("ana", Role.ADMIN, signed_in=True)
-BEN = Viewer("ben", Role.ADMIN, signed_in=True)
-ANA_DEMOTED = Viewer("ana", Role.USER, signed_in=True)
+ANA = Viewer("ana", Role.ADMIN, identity=Identity("ana"))
+BEN = Viewer("ben", Role.ADMIN, identity=Identity("ben"))
+ANA_DEMOTED = Viewer("ana", Role.USER, identity=Identity("ana"))
 
 
 @pytest.fixture

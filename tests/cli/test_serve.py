@@ -21,7 +21,9 @@ def test_with_no_command_it_serves_loopback_and_opens_a_browser(monkeypatch):
     calls = []
     monkeypatch.setattr(launch, "serve", lambda *args, **options: not calls.append((args, options)))
     assert CliRunner().invoke(app, []).exit_code == 0
-    assert calls == [(("127.0.0.1", 8501), {"gateway_only": False, "open_browser": True})]
+    assert calls == [
+        (("127.0.0.1", 8501), {"gateway_only": False, "open_browser": True, "grace": 25})
+    ]
 
 
 def test_a_busy_port_is_named():
@@ -31,7 +33,9 @@ def test_a_busy_port_is_named():
 
 
 def test_another_address_needs_sign_in():
-    assert "sign-in" in failure("--host", "0.0.0.0", "--port", 0)
+    said = failure("--host", "0.0.0.0", "--port", 0)
+    assert "needs sign-in" in said
+    assert "ATLAS_OIDC_ISSUER" in said
 
 
 def test_a_database_that_cannot_be_opened_is_explained(home):

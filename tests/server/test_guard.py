@@ -6,10 +6,18 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from atlas_core import paths
-from atlas_core.server.guard import refusal
+from atlas_core.errors import AccessDeniedError
+from atlas_core.server.guard import check_local
 from tests.support.app import eventually
 
 STREAMLIT_RUN = [sys.executable, "-m", "streamlit", "run", paths.ROOT / "app.py", "--server.port=0"]
+
+
+def refusal(scope):
+    try:
+        return check_local(scope)
+    except AccessDeniedError as error:
+        return error.user_message
 
 
 def request(*headers, peer="127.0.0.1", host="localhost:8501", scheme="http"):

@@ -16,16 +16,22 @@ _FLAGS = [
 
 
 @contextmanager
-def chromium(executable):
+def chromium(executable, *flags):
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable, args=_FLAGS)
+        browser = playwright.chromium.launch(executable_path=executable, args=[*_FLAGS, *flags])
         try:
             yield browser
         finally:
             browser.close()
+
+
+def find_chromium(programs):
+    return programs.find(
+        "chromium", "chromium-browser", "google-chrome", variable="ATLAS_TEST_CHROMIUM"
+    )
 
 
 def new_page(browser, **options):
@@ -45,10 +51,7 @@ def settle(page):
 # Not for the session: Playwright keeps an event loop running, which async tests cannot share.
 @pytest.fixture
 def browser(programs):
-    executable = programs.find(
-        "chromium", "chromium-browser", "google-chrome", variable="ATLAS_TEST_CHROMIUM"
-    )
-    with chromium(executable) as browser:
+    with chromium(find_chromium(programs)) as browser:
         yield browser
 
 

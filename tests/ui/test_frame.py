@@ -21,7 +21,7 @@ def run(script):
     return AppTest.from_string(script, default_timeout=PATIENCE).run()
 
 
-def test_with_no_sign_in_the_viewer_is_the_local_admin():
+def test_with_no_sign_in_the_viewer_is_the_local_admin(open_page):
     assert session.viewer() == Viewer("local", Role.ADMIN, session.viewer().zone)
 
 

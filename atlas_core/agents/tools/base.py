@@ -43,7 +43,7 @@ class Tool(ABC):
     polls: bool = False
     #: Its success with new arguments resets the loop counts.
     changes_state: bool = False
-    #: Only someone with the right to run code may approve it.
+    #: Only someone with the right to run code may use it.
     runs_code: bool = False
     #: Only someone with the right to read the log may use it.
     reads_log: bool = False
@@ -82,6 +82,10 @@ class Tool(ABC):
     def needs_approval(self, allow: Collection[str]) -> bool:
         """`allow` holds the names that an agent's settings let run unasked."""
         return bool(self.approval) and self.name not in allow
+
+    def needs_code_right(self, allow: Collection[str]) -> bool:
+        """Even if it runs unasked: whoever talks to the agent chooses the code."""
+        return self.runs_code
 
     def permitted(self, rights: Rights) -> bool:
         return rights.read_log or not self.reads_log

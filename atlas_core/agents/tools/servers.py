@@ -49,6 +49,10 @@ class McpTool(Tool):
     def needs_approval(self, allow: Iterable[str]) -> bool:
         return {self.name, f"{self.server}.*"}.isdisjoint(allow)
 
+    def needs_code_right(self, allow: Iterable[str]) -> bool:
+        # Nothing tells what a server's tool does, so it counts as code until an admin allows it.
+        return self.needs_approval(allow)
+
     def _violations(self, arguments: dict[str, Any]) -> list[str]:
         return violations(self.schema, arguments)
 

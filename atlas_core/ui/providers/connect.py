@@ -99,6 +99,7 @@ def _free_name(settings: Settings, preset: Preset) -> str:
 
 
 def _endpoint(settings: Settings, name: str, key: str) -> Endpoint:
+    save.check_variables(settings)
     provider = settings.providers[name]
     address = resolve(name, provider, {}, {}).base_url
     return resolve(name, provider, os.environ, {(name, address): key})

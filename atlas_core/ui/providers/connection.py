@@ -1,5 +1,7 @@
 """A provider's address, key and breaker."""
 
+import os
+
 import streamlit as st
 
 from atlas_core.access import Role
@@ -54,12 +56,14 @@ def test(endpoint: Endpoint) -> None:
 
 def warnings(endpoint: Endpoint, edited: Settings) -> list[str]:
     provider = edited.providers.get(endpoint.name)
-    stored = endpoint.key and not endpoint.key_variable
-    if (
-        stored
-        and provider
-        and resolve(endpoint.name, provider, {}, {}).base_url != endpoint.base_url
-    ):
+    if provider is None:
+        return []
+    moved = resolve(endpoint.name, provider, os.environ, {})
+    if moved.base_url == endpoint.base_url:
+        return []
+    if moved.key_variable:
+        return [f"The key in {moved.key_variable} will be sent to the new address."]
+    if endpoint.key and not endpoint.key_variable:
         return ["The stored key is not sent to a new address. Type it again after saving."]
     return []
 

@@ -1,0 +1,77 @@
+"""With sign-in, who sent a request to the dashboard, and whether they may have what it asks."""
+
+import json
+import re
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.types import Receive, Scope, Send
+
+from atlas_core.access import Role
+from atlas_core.access.identity import Identity
+from atlas_core.access.policy import Access
+from atlas_core.access.sign_in import Oidc, Proxy, SignIn
+from atlas_core.errors import AccessDeniedError
+from atlas_core.server import guard, oidc
+
+#: Streamlit's config.toml puts its value into st.user, which ties a session to one person.
+_IDENTITY_HEADER = "x-atlas-identity"
+# What it takes to draw the page that offers sign-in. A page's content comes over the websocket,
+# where each run of a script checks the role.
+_OPEN = re.compile(
+    r"/[a-z]*/?|/oauth2callback|/auth/log(?:in|out)|/favicon\.\w+|/manifest\.json"
+    r"|/static(?:/\w[\w.-]*)+|(?:/[a-z]+)?/_stcore/(?:stream|health|host-config)"
+)
+_FOR_USERS = ("/media/", "/_stcore/upload_file/")
+
+
+def admit(access: Access, sign_in: SignIn, scope: Scope, receive: Receive, send: Send) -> Send:
+    """Raises AccessDeniedError, or returns the `send` for the answer."""
+    request = HTTPConnection(scope)
+    is_open = _OPEN.fullmatch(scope["path"])
+    # Anything else, such as the log's export or Streamlit's own figures, is for operators.
+    needed = Role.USER if scope["path"].startswith(_FOR_USERS) else Role.OPERATOR
+    identity: Identity | None
+    if isinstance(sign_in.method, Oidc):
+        identity = None if is_open else oidc.identity_of(request, sign_in.method)
+        send = oidc.returning(request, sign_in.url, send)
+    else:
+        identity = _vouched_for(sign_in.method, request.headers, _peer(scope, receive))
+        told = json.dumps([identity.name, sorted(identity.groups)])
+        MutableHeaders(scope=scope)[_IDENTITY_HEADER] = told
+    _check_address(sign_in.url, request.headers)
+    if not is_open and access.role_of(identity) < needed:
+        raise AccessDeniedError(f"This needs the {needed.label} role. Sign in at {sign_in.url}.")
+    return send
+
+
+def _check_address(url: str, headers: Headers) -> None:
+    if headers.getlist("host") != [url.partition("://")[2]]:
+        raise AccessDeniedError(
+            f"Atlas answers at {url}. A proxy before it must pass the Host header on unchanged."
+        )
+    guard.check_origin(url, headers)
+
+
+def _vouched_for(proxy: Proxy, headers: Headers, peer: str | None) -> Identity:
+    if peer is None or not proxy.trusts(peer):
+        raise AccessDeniedError("Atlas answers only through the proxy that signs people in.")
+    # Two values mean that the proxy added its own to one that the client sent.
+    users = headers.getlist(proxy.user_header)
+    groups = headers.getlist(proxy.groups_header) if proxy.groups_header else []
+    if len(users) == 1 and len(groups) <= 1:
+        # Starlette reads headers as Latin-1, and proxies write names as UTF-8.
+        raw = [value.encode("latin-1") for value in (users[0], "".join(groups))]
+        if identity := Identity.from_proxy(*(v.decode(errors="surrogateescape") for v in raw)):
+            return identity
+    raise AccessDeniedError(f"The proxy must name exactly one person in {proxy.user_header}.")
+
+
+def _peer(scope: Scope, receive: Receive) -> str | None:
+    """The address at the other end of the socket."""
+    peer = scope.get("client")
+    if "x-forwarded-for" in Headers(scope=scope):
+        # Under `streamlit run`, uvicorn has replaced the client with what that header claims.
+        transport = getattr(getattr(receive, "__self__", None), "transport", None)
+        peer = transport and transport.get_extra_info("peername")
+    return peer[0] if peer else None

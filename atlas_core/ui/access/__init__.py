@@ -1,0 +1,1 @@
+"""The Access page, and what someone sees before they have a role."""

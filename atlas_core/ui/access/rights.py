@@ -1,0 +1,63 @@
+"""Who may run code through an agent, and which gateway keys may read the metrics."""
+
+import streamlit as st
+
+from atlas_core.access import ROLES, Role
+from atlas_core.store.gateway_keys import GatewayKeys
+from atlas_core.ui import notices, save, session
+from atlas_core.ui.text import literal
+
+_WHO = {Role.ADMIN: "Admins", Role.OPERATOR: "Operators and admins", Role.USER: "Everyone"}
+
+
+def draw() -> None:
+    left, right = st.columns(2, gap="medium")
+    with left, notices.card("Running code", "Who may approve `run_tests` and MCP tools."):
+        _code()
+    with right, notices.card("Metrics", "Which gateway keys may read `/metrics`."):
+        _metrics()
+
+
+def _code() -> None:
+    access = session.access()
+    roles, saved = ROLES[::-1], access.code_role
+    role = st.radio(
+        "Roles", roles, roles.index(saved), _WHO.__getitem__, label_visibility="collapsed"
+    )
+    if role < Role.ADMIN:
+        save.warn(
+            "Approved code is not sandboxed. It can read Atlas's database, its keys and "
+            "everyone's conversations, so these people can do whatever an admin can."
+        )
+    if st.button("Save", type="primary", disabled=role == saved):
+        access.let_run_code(session.authorize(Role.ADMIN), role)
+        notices.confirm(f"{_WHO[role]} may run code.")
+        st.rerun()
+
+
+def _metrics() -> None:
+    access = session.access()
+    keys = GatewayKeys(session.engine().db).active()
+    if not access.has_team:
+        st.caption("Until sign-in is set up, every key may.")
+    elif not keys:
+        st.page_link("pages/gateway.py", label="Create a key", icon=":material/key:")
+    else:
+        st.caption("The figures cover everyone's traffic. Give your scraper a key of its own.")
+        for key in keys:
+            reads = access.reads_metrics(key)
+            st.toggle(
+                literal(key.name),
+                reads,
+                key=f"metrics.{reads}.{key.name}",
+                on_change=_let_read,
+                args=(key.name, not reads),
+            )
+
+
+def _let_read(name: str, reads: bool) -> None:
+    admin = session.authorize(Role.ADMIN)
+    if reads:
+        session.access().grant(admin, "key", name, Role.OPERATOR)
+    else:
+        session.access().remove(admin, "key", name)

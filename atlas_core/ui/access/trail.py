@@ -1,0 +1,46 @@
+"""The audit trail, newest first."""
+
+import streamlit as st
+
+from atlas_core.access import Role
+from atlas_core.store import audit
+from atlas_core.ui import format, session
+
+_PAGE = 100
+_CURSORS = "access.trail"
+_ACTIONS = {
+    "settings.save": "Saved settings",
+    "provider_key.set": "Stored a provider's key",
+    "provider_key.delete": "Removed a provider's key",
+    "gateway_key.create": "Created a gateway key",
+    "gateway_key.revoke": "Revoked a gateway key",
+    "role.grant": "Gave a role",
+    "role.remove": "Removed a role",
+}
+
+
+def draw() -> None:
+    zone = session.authorize(Role.ADMIN).zone
+    cursors: list[int] = st.session_state.setdefault(_CURSORS, [])
+    before = cursors[-1] if cursors else None
+    found = audit.entries(session.engine().db, limit=_PAGE + 1, before=before)
+    rows = [
+        {
+            "Time": format.moment(entry.time, zone, seconds=True),
+            "Who": entry.author,
+            "What": _ACTIONS.get(entry.action, entry.action.replace(".", ": ").capitalize()),
+            "Subject": entry.subject,
+            "Detail": entry.detail,
+        }
+        for entry in found[:_PAGE]
+    ]
+    st.caption("Every change to settings, keys and roles, from any process. Nothing is pruned.")
+    st.dataframe(rows, hide_index=True, height="content")
+    with st.container(horizontal=True):
+        if cursors:
+            st.button("Newer", icon=":material/chevron_left:", on_click=cursors.pop)
+        if len(found) > _PAGE:
+            last = found[_PAGE - 1].id
+            st.button(
+                "Older", icon=":material/chevron_right:", on_click=lambda: cursors.append(last)
+            )
