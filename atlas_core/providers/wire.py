@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import orjson
 
 from atlas_core.exact_json import loads_exactly
-from atlas_core.limits import NESTING
+from atlas_core.limits import NESTING, too_deep
 from atlas_core.providers.faults.fault import Fault
 
 Json = dict[str, Any]
@@ -17,6 +17,7 @@ Json = dict[str, Any]
 _MOST_TOKENS = 2**31 - 1
 # A tool's arguments lie some levels down in a reply.
 _REPLY_NESTING = 2 * NESTING
+_SHALLOW_BYTES = 2 * _REPLY_NESTING
 
 
 def dumps(value: object) -> bytes:
@@ -30,9 +31,17 @@ def dumps(value: object) -> bytes:
 def loads(data: bytes) -> Any:
     """Raises ValueError. A string may hold half a surrogate pair, whose other half may follow."""
     try:
-        return orjson.loads(data)
+        value = orjson.loads(data)
     except orjson.JSONDecodeError:
         return loads_exactly(data.decode("utf-8-sig", "replace"), _REPLY_NESTING)
+    # orjson reads more levels than Python can compare or write. Few replies need the full look.
+    if len(data) > _SHALLOW_BYTES and _may_be_deep(data) and too_deep(value, _REPLY_NESTING):
+        raise ValueError("nested too deeply")
+    return value
+
+
+def _may_be_deep(data: bytes) -> bool:
+    return data.count(b"[") + data.count(b"{") > _REPLY_NESTING
 
 
 def mend(text: str) -> str:

@@ -1,0 +1,218 @@
+"""Any bytes as a provider's reply: what must hold, the replies to start from, and their mutation.
+
+An input is a byte of flags, a byte that sets the size of the network's pieces, and the body.
+"""
+
+import asyncio
+import json
+import re
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+
+import httpx
+import orjson
+
+import atlas_core.providers
+from atlas_core.errors import ATTEMPT_ERRORS, ProviderError
+from atlas_core.messages import Message, Request
+from atlas_core.providers.client import ProviderClient
+from atlas_core.providers.endpoint import resolve
+from atlas_core.providers.scripted import Call, Fail, Say, ScriptedProvider
+from atlas_core.providers.sse import EventParser
+from atlas_core.providers.tokens import estimate_input_tokens
+from atlas_core.settings.providers import ProviderSettings
+from atlas_core.store import entries
+from tests.support.provider import PROTOCOLS
+
+STREAMED, EVENTS, CUT = 1, 2, 4
+#: Chosen by the flags' upper bits.
+STATUSES = (200, 200, 400, 401, 403, 404, 429, 500)
+_KEY = "0a1b2c3d4e5f6a7b8c9d"
+_QUESTION = Message("user", "Where is order 7?")
+_CALLS = [Call("find", {"order": 7, "note": "é"}, "call_1"), Call("list", {}, "call_2")]
+_STEPS = [
+    Say("It has shipped 🚚"),
+    Say("It has", truncated=True, usage=None),
+    Say("Looking.", calls=_CALLS, thinking="Which order?", signature="c2lnbmVk"),
+    Say("It has", then=Fail("overloaded")),
+    *(Fail(k, message=f"No, {_KEY}.", retry_after=2) for k in ATTEMPT_ERRORS if k != "connection"),
+]
+_ODD_VALUES = (
+    *(None, True, 0, -1, 1, 0.5, 1e308, 2**64, "", " ", "\0", "\ud83d", "\ude9a", "{", "{}", "[1]"),
+    *([], {}, [None], [[]], [{}], {"": None}, "x" * 300, _KEY, '{"a": "\\ud83d"}', '"\\"x\\""'),
+)
+#: Stands for a value that is nested more deeply than `json` can write.
+_DEEP = "\1deep"
+
+
+class _Wire(httpx.AsyncBaseTransport, httpx.AsyncByteStream):
+    def __init__(self):
+        self.data = b"\0\0"
+
+    async def handle_async_request(self, request):
+        flags = self.data[0]
+        headers = {"content-type": "text/event-stream"} if flags & EVENTS else {}
+        return httpx.Response(STATUSES[flags >> 5], headers=headers, stream=self)
+
+    async def __aiter__(self):
+        for piece in _pieces(self.data):
+            yield piece
+        if self.data[0] & CUT:
+            raise httpx.ReadError("cut")
+
+
+class _Shown:
+    def __init__(self):
+        self.pieces = []
+        self.text = self.pieces.append
+
+    def output(self, characters):
+        assert characters >= 0
+
+    reasoning = output
+
+
+def _pieces(data):
+    size = data[1] or len(data)
+    return [data[start : start + size] for start in range(2, len(data), size)]
+
+
+def _client(protocol, transport):
+    table = ProviderSettings(protocol=protocol, base_url="http://provider.test/v1", api_key_env="K")
+    return ProviderClient(resolve("a", table, {"K": _KEY}, {}), transport)
+
+
+@cache
+def _bench(protocol):
+    wire = _Wire()
+    return wire, _client(protocol, wire)
+
+
+async def _ask(client, messages, shown=None):
+    if shown is None:
+        return await client.complete("model", Request(messages), connect_timeout=1)
+    return await client.stream("model", Request(messages), shown, connect_timeout=1)
+
+
+async def check_decoder(protocol, data):
+    """A typed error without the key, or an answer that can be shown, stored and sent back."""
+    wire, client = _bench(protocol)
+    wire.data = data = data.ljust(2, b"\0")
+    shown = _Shown() if data[0] & STREAMED else None
+    try:
+        message = (await _ask(client, (_QUESTION,), shown)).message
+    except ProviderError as error:
+        said = [error.user_message, error.provider_message, error.code, error.provider_request_id]
+        assert _KEY.encode() not in orjson.dumps(said) + repr(error.response_body).encode()
+        orjson.dumps(shown and shown.pieces)
+        return
+    assert shown is None or "".join(shown.pieces) == message.text
+    orjson.dumps([message.text, [(call.id, call.name) for call in message.tool_calls]])
+    assert entries.decode(*entries.encode(entries.Said(message))).message == message
+    results = [
+        Message("tool", "Ok", tool_call_id=c.id, tool_name=c.name) for c in message.tool_calls
+    ]
+    history = (_QUESTION, message, *results, _QUESTION)
+    estimate_input_tokens(Request(history))
+    for other in PROTOCOLS:
+        with suppress(ProviderError):
+            await _ask(_bench(other)[1], history)
+
+
+async def check_parser(data):
+    """The events are the same however the network cuts the bytes up."""
+    data = data.ljust(2, b"\0")
+
+    def events(pieces):
+        parser = EventParser()
+        return [*(event for piece in pieces for event in parser.feed(piece)), *parser.flush()]
+
+    assert events(_pieces(data)) == events([data[2:]])
+
+
+TARGETS = {"parser": check_parser} | {name: partial(check_decoder, name) for name in PROTOCOLS}
+
+
+class _Recorder(ScriptedProvider):
+    async def handle_async_request(self, request):
+        response = await super().handle_async_request(request)
+        body = b""
+        with suppress(httpx.TransportError):
+            async for chunk in response.stream:
+                body += chunk
+        status = response.status_code if response.status_code in STATUSES else 500
+        flags = STATUSES.index(status) << 5 | (STREAMED | EVENTS) * self.requests[-1].stream
+        self.recorded = bytes((flags, 0)) + body
+        return httpx.Response(500, stream=httpx.ByteStream(b""))
+
+
+def seeds(target):
+    """What the scripted provider sends for answers, tool calls, thinking and each error."""
+
+    async def record(protocol, step, shown):
+        recorder = _Recorder(step)
+        with suppress(ProviderError):
+            await _ask(_client(protocol, recorder), (_QUESTION,), shown)
+        return recorder.recorded
+
+    return [
+        asyncio.run(record(protocol, step, shown))
+        for protocol in (PROTOCOLS if target == "parser" else [target])
+        for step in _STEPS
+        for shown in (None, _Shown())
+    ]
+
+
+@cache
+def _words():
+    """Every name that the decoders look for, which coverage cannot find inside a C parser."""
+    folder = Path(atlas_core.providers.__file__).parent
+    files = [*folder.glob("protocols/*/decode.py"), *folder.glob("faults/report.py")]
+    source = "".join(file.read_text() for file in [*files, folder / "protocols" / "answer.py"])
+    return sorted(set(re.findall(r'"([\w.]{2,50})"', source)))
+
+
+def mutated(data, dice):
+    """`data` with one event moved, or one of its JSON values replaced, added or removed."""
+    head, lines = data[:2], data[2:].split(b"\n")
+    places = [index for index, line in enumerate(lines) if b"{" in line]
+    if not places:
+        return data
+    index = dice.choice(places)
+    if dice.random() < 0.15:
+        lines.insert(dice.choice(places), lines[index] + b"\n")
+        return head + b"\n".join(lines)
+    start = lines[index].index(b"{")
+    try:
+        root = [json.loads(lines[index][start:])]
+        _change(root, dice)
+        written = json.dumps(root[0] if root else None)
+    except (ValueError, RecursionError):
+        return data
+    depth = dice.choice((65, 130, 300, 1000))
+    written = written.replace(json.dumps(_DEEP), "[" * depth + "]" * depth)
+    lines[index] = lines[index][:start] + written.encode()
+    return head + b"\n".join(lines)
+
+
+def _change(root, dice):
+    slots, parents = [], [root]
+    for parent in parents:
+        for key in parent if isinstance(parent, dict) else range(len(parent)):
+            slots.append((parent, key))
+            if isinstance(parent[key], dict | list):
+                parents.append(parent[key])
+    parent, key = dice.choice(slots)
+    donor, place = dice.choice(slots)
+    word = dice.choice(_words())
+    value = dice.choice((dice.choice(_ODD_VALUES), word, donor[place], _DEEP)[: dice.randint(2, 4)])
+    value = json.loads(json.dumps(value))
+    value = dice.choice((value, value, [value], {word: value}, [{"type": word, "text": value}]))
+    roll = dice.random()
+    if roll < 0.1:
+        del parent[key]
+    elif roll < 0.5 and isinstance(parent, dict):
+        parent[dice.choice(_words())] = value
+    else:
+        parent[key] = value
