@@ -13,6 +13,7 @@ from atlas_core.errors import ConversationBusyError, StorageError
 from atlas_core.messages import Message, ToolCall
 from atlas_core.store.conversations import LEASE, Conversation, Conversations
 from atlas_core.store.entries import Ending, Entry, Item, Outcome, Said
+from atlas_core.threads import in_database_thread
 
 NOT_RUN = "Not run: the run ended before this call's turn. It had no effect."
 _LONGEST_POLL = 0.5
@@ -27,7 +28,7 @@ def result_of(call: ToolCall, text: str, outcome: Outcome, duration: float | Non
 
 async def _to_the_end(work: Callable[[], None]) -> None:
     """Do blocking work in a thread. A cancellation waits for it, so that writes stay in order."""
-    done = asyncio.get_running_loop().run_in_executor(None, work)
+    done = in_database_thread(work)
     cancelled = None
     while not done.done():
         try:
@@ -143,7 +144,7 @@ class Journal:
             await asyncio.sleep(LEASE / 5)
             # The lease outlasts a few misses, and the next write says whether it was lost.
             with contextlib.suppress(StorageError, ConversationBusyError):
-                await asyncio.to_thread(self._store.renew, held, self._run_id)
+                await in_database_thread(self._store.renew, held, self._run_id)
 
 
 def _unsigned(entry: Entry) -> Entry:

@@ -1,6 +1,5 @@
 """What an operator can do to a model. Each action reaches every process, and is logged."""
 
-import asyncio
 import math
 from collections.abc import Collection
 from dataclasses import replace
@@ -23,6 +22,7 @@ from atlas_core.resilience.route import Route, plan_route
 from atlas_core.resilience.state import BreakerKey
 from atlas_core.settings import RetrySettings
 from atlas_core.store.breakers import BreakerRows
+from atlas_core.threads import in_database_thread
 
 LONGEST_REASON = 300
 
@@ -88,7 +88,7 @@ async def probe(engine: Engine, model: str, *, author: str | None) -> Result:
     # Only under the key that was tried: the answer proves nothing about another process's.
     tried = route.candidates[0]
     keys = (tried.model_breaker.key, tried.provider_breaker.key)
-    await asyncio.to_thread(_close, engine, keys, author, "A probe succeeded.")
+    await in_database_thread(_close, engine, keys, author, "A probe succeeded.")
     return reply
 
 

@@ -16,6 +16,7 @@ from atlas_core.resilience.clock import Clock
 from atlas_core.resilience.policy import LONGEST_REST
 from atlas_core.resilience.state import PERMIT_SECONDS, BreakerKey, BreakerState, Transition
 from atlas_core.settings import BreakerSettings
+from atlas_core.threads import in_database_thread
 
 _CLOSED = BreakerState()
 _BUCKETS = 30
@@ -204,7 +205,7 @@ class Breakers:
         """Learn what the database makes of this process's transitions, if it answers soon."""
         if self._shared:
             with suppress(TimeoutError, StorageError):
-                await asyncio.wait_for(asyncio.to_thread(self.sync), _CLAIM_SECONDS)
+                await asyncio.wait_for(in_database_thread(self.sync), _CLAIM_SECONDS)
 
     def sync(self) -> None:
         """Replay this process's transitions on the shared states, then take those over."""
