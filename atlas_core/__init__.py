@@ -1,6 +1,8 @@
 """Atlas keeps LLM agents working when providers and models fail."""
 
+import gc
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -51,14 +53,30 @@ _HOMES = {
     "settings": ("Settings",),
 }
 
+
+def _load(module: str) -> ModuleType:
+    """Imports make many objects and next to no garbage. Looking for it takes a fifth of a start."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return import_module(f"{__name__}.{module}")
+    finally:
+        if not gc.get_freeze_count():
+            # The pair moves them to the oldest generation, unexamined.
+            gc.freeze()
+            gc.unfreeze()
+        if collecting:
+            gc.enable()
+
+
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         if name in ("errors", "events"):
-            return import_module(f"{__name__}.{name}")
+            return _load(name)
         for module, names in _HOMES.items():
             if name in names:
-                return getattr(import_module(f"{__name__}.{module}"), name)
+                return getattr(_load(module), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:

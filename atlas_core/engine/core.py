@@ -6,13 +6,13 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import cached_property
 from random import Random
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import httpx
 from sqlalchemy import make_url
 
-from atlas_core.agents.runner import Runner
 from atlas_core.agents.tools import Tool, Toolbox
 from atlas_core.budgets.ledger import Ledger
 from atlas_core.checks import check_request
@@ -43,6 +43,9 @@ from atlas_core.store.location import Location
 from atlas_core.store.log.retention import Pruner
 from atlas_core.store.log.writer import LogWriter
 from atlas_core.store.settings import Revision, SettingsHistory
+
+if TYPE_CHECKING:
+    from atlas_core.agents.runner import Runner
 
 # A change takes one interval to be written and one to be read, within the promised two seconds.
 _SYNC_SECONDS = 0.5
@@ -107,7 +110,6 @@ class Engine:
         except BaseException:
             self.db.close()
             raise
-        self.runner = Runner(self)
         self.log = LogWriter(self.db)
         self.events.subscribe(self.log)
         for listener in listeners:
@@ -116,6 +118,13 @@ class Engine:
         self._pruner = Pruner(self.db)
         self._pruning = Upkeep("pruning", [self._prune], _PRUNE_SECONDS)
         atexit.register(self.close)
+
+    @cached_property
+    def runner(self) -> "Runner":
+        # Not before first use, since a program that only calls models needs none of it.
+        from atlas_core.agents.runner import Runner
+
+        return Runner(self)
 
     @property
     def settings(self) -> Settings:

@@ -5,14 +5,11 @@ import os
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator
 from functools import cached_property
-from typing import TYPE_CHECKING
 from urllib.request import getproxies, proxy_bypass
 
+import aiohttp
 import httpx
-
-if TYPE_CHECKING:
-    import aiohttp
-    from yarl import URL
+from yarl import URL
 
 _REMEMBERED_ROUTES = 1024
 _HEADER_BYTES = 64 * 1024
@@ -32,8 +29,6 @@ class NetworkTransport(httpx.AsyncBaseTransport):
         self._routes: dict[str, tuple[URL, URL | None, ssl.SSLContext | bool]] = {}
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        import aiohttp
-
         loop = asyncio.get_running_loop()
         if loop not in self._sessions:
             life = self._session(loop)
@@ -73,10 +68,8 @@ class NetworkTransport(httpx.AsyncBaseTransport):
 
     async def _session(
         self, loop: asyncio.AbstractEventLoop
-    ) -> "AsyncGenerator[aiohttp.ClientSession]":
+    ) -> AsyncGenerator[aiohttp.ClientSession]:
         """A generator, because a loop that ends closes those, and with it the connections."""
-        import aiohttp
-
         session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -91,11 +84,9 @@ class NetworkTransport(httpx.AsyncBaseTransport):
             del self._sessions[loop]
             await session.close()
 
-    def _route(self, address: str) -> "tuple[URL, URL | None, ssl.SSLContext | bool]":
+    def _route(self, address: str) -> tuple[URL, URL | None, ssl.SSLContext | bool]:
         if route := self._routes.get(address):
             return route
-        from yarl import URL
-
         url = URL(address, encoded=True)
         if url.scheme not in ("http", "https"):
             raise ValueError(f"{url.scheme}:// is not a network address.")
@@ -117,31 +108,29 @@ class NetworkTransport(httpx.AsyncBaseTransport):
             raise ValueError(f"SSL_CERT_FILE or SSL_CERT_DIR cannot be read: {error}") from error
 
 
-def _retire_if_doomed(reply: "aiohttp.ClientResponse") -> None:
+def _retire_if_doomed(reply: aiohttp.ClientResponse) -> None:
     """llama.cpp hangs up just after a stream, unannounced, which would fail the next request."""
     doomed = reply.headers.get("server") == "llama.cpp" and "content-length" not in reply.headers
     if doomed and reply.connection and reply.connection.protocol:
         reply.connection.protocol.force_close()
 
 
-def _proxy_for(url: "URL") -> "URL | None":
+def _proxy_for(url: URL) -> URL | None:
     proxies = getproxies()
     address = proxies.get(url.scheme) or proxies.get("all")
     if not address or proxy_bypass(f"{url.host}:{url.port}"):
         return None
-    proxy = type(url)(address if "://" in address else f"http://{address}")
+    proxy = URL(address if "://" in address else f"http://{address}")
     if proxy.scheme not in ("http", "https"):
         raise ValueError(f"The environment names a {proxy.scheme} proxy; only HTTP ones work.")
     return proxy
 
 
 class _Body(httpx.AsyncByteStream):
-    def __init__(self, reply: "aiohttp.ClientResponse") -> None:
+    def __init__(self, reply: aiohttp.ClientResponse) -> None:
         self._reply = reply
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        import aiohttp
-
         read = self._reply.content.readany
         try:
             while chunk := await read():

@@ -3,9 +3,9 @@
 from typing import Any, Literal, Self
 
 import tomli_w
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from atlas_core.settings.base import Address, Count, PositiveSeconds, Table, Variable
+from atlas_core.settings.base import SAVED, Address, Count, PositiveSeconds, Table, Variable
 from atlas_core.settings.schemas import check_schema
 
 
@@ -44,8 +44,11 @@ class AgentSettings(Table):
 
     @field_validator("output_schema")
     @classmethod
-    def _usable_schema(cls, schema: dict[str, Any] | None) -> dict[str, Any] | None:
-        if schema is not None:
+    def _usable_schema(
+        cls, schema: dict[str, Any] | None, info: ValidationInfo
+    ) -> dict[str, Any] | None:
+        # Checking a saved one again would make every start load jsonschema.
+        if schema is not None and info.context is not SAVED:
             try:
                 tomli_w.dumps(schema)
             except TypeError:

@@ -6,6 +6,9 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+#: The validation context of settings that passed every check when they were saved.
+SAVED = object()
+
 
 class Table(BaseModel):
     """Strict, frozen, and closed to unknown keys. It remembers which keys were given."""

@@ -62,11 +62,11 @@ def parse_toml(content: str | bytes) -> dict[str, Any]:
         raise SettingsError(_TOO_DEEP) from None
 
 
-def validated(schema: type[Model], data: Mapping[str, Any]) -> Model:
+def validated(schema: type[Model], data: Mapping[str, Any], context: object = None) -> Model:
     if limits.too_deep(dict(data)):
         raise SettingsError(_TOO_DEEP)
     try:
-        return schema.model_validate(dict(data))
+        return schema.model_validate(dict(data), context=context)
     except ValidationError as error:
         raise SettingsError(_explain(error, schema)) from None
 

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from atlas_core.errors import AgentNotFoundError
 from atlas_core.settings.agents import AgentSettings, McpSettings
-from atlas_core.settings.base import Name, Table
+from atlas_core.settings.base import SAVED, Name, Table
 from atlas_core.settings.budgets import BudgetSettings
 from atlas_core.settings.files import parse_toml, read_toml, validated
 from atlas_core.settings.operations import AlertSettings, ProbeSettings, RetentionSettings
@@ -52,6 +52,11 @@ class Settings(Table):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         return validated(cls, data)
+
+    @classmethod
+    def from_saved(cls, data: Mapping[str, Any]) -> Self:
+        """From what `to_dict` gave."""
+        return validated(cls, data, SAVED)
 
     def to_dict(self) -> dict[str, Any]:
         """The keys that were given, and no defaults."""

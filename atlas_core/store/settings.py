@@ -86,11 +86,13 @@ class SettingsHistory:
         with self._db.read() as connection:
             rows = connection.execute(query).all()
         return [
-            Revision(row.number, row.time, row.author, row.note, Settings.from_dict(row.settings))
+            Revision(row.number, row.time, row.author, row.note, Settings.from_saved(row.settings))
             for row in rows
         ]
 
 
 def _changed_keys(connection: Connection, number: int, settings: Settings) -> str:
     saved = connection.scalar(select(REVISIONS.c.settings).where(REVISIONS.c.number == number))
-    return ", ".join(change.key for change in difference(Settings.from_dict(saved or {}), settings))
+    return ", ".join(
+        change.key for change in difference(Settings.from_saved(saved or {}), settings)
+    )

@@ -41,6 +41,19 @@ def test_every_public_name_loads_and_none_of_the_dashboard():
     assert {"AsyncAtlas", "Atlas", "Settings", "errors", "tool"} <= set(dir(atlas_core))
 
 
+def test_a_call_on_a_used_home_loads_nothing_that_it_does_not_need():
+    call = "import gc, sys, atlas_core\natlas_core.Atlas().text('default', 'Hi')\n"
+    python(call)
+    needless = {
+        "alembic",
+        "jsonschema",
+        "sqlalchemy.dialects.postgresql",
+        "atlas_core.agents.runner",
+    }
+    done = python(f"{call}print({needless} & set(sys.modules), gc.isenabled())")
+    assert (done.stdout, done.stderr) == ("set() True\n", "")
+
+
 def test_both_facades_have_the_same_names():
     def names(facade):
         return {name for name in dir(facade) if not name.startswith("_")}

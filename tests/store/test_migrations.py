@@ -7,12 +7,13 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import inspect, text
+from sqlalchemy import NullPool, create_engine, inspect, text
 from sqlmodel import SQLModel
 
 from atlas_core.errors import StorageError
 from atlas_core.store.database import Database
-from atlas_core.store.migrations import VERSION_TABLE, known_versions
+from atlas_core.store.location import Location
+from atlas_core.store.migrations import VERSION_TABLE, known_versions, run_alembic
 from atlas_core.store.tables import all_tables
 
 OPEN = """
@@ -47,6 +48,36 @@ def test_the_migrations_make_exactly_the_tables(database):
             assert key == [column.name for column in table.primary_key]
 
 
+def described(file):
+    """Each table's columns, keys, indexes and rows, and the indexes' conditions."""
+    with closing(sqlite3.connect(file)) as connection:
+
+        def rows(sql):
+            return connection.execute(sql).fetchall()
+
+        return {
+            name: (
+                without_rowid,
+                {column[1:] for column in rows(f"PRAGMA table_info({name})")},
+                {key[2:] for key in rows(f"PRAGMA foreign_key_list({name})")},
+                {index[1:] for index in rows(f"PRAGMA index_list({name})")},
+                rows(f"SELECT * FROM {name}"),
+            )
+            for _, name, _, _, without_rowid, _ in rows("PRAGMA main.table_list")
+            if name != "sqlite_schema"
+        }, set(rows("SELECT sql FROM sqlite_schema WHERE type <> 'table' OR sql LIKE '%CHECK%'"))
+
+
+@pytest.mark.parametrize("version", known_versions())
+def test_a_new_file_is_the_same_as_one_migrated_from_any_version(tmp_path, version):
+    old = create_engine(f"sqlite:///{tmp_path}/atlas.db", poolclass=NullPool)
+    with old.begin() as connection:
+        run_alembic(connection, version)
+    for home in (tmp_path, tmp_path / "new"):
+        Database(Location(home)).close()
+    assert described(tmp_path / "new/atlas.db") == described(tmp_path / "atlas.db")
+
+
 def test_migrations_are_numbered_without_gap_or_double():
     versions = known_versions()
     assert versions == [f"{number:04}" for number in range(1, len(versions) + 1)]
@@ -62,8 +93,9 @@ def test_an_applications_own_tables_and_history_are_left_alone(location):
         assert connection.scalar(text("SELECT version_num FROM alembic_version")) == "theirs"
 
 
-def test_of_processes_that_start_together_one_migrates_and_the_rest_load_no_alembic(location):
-    assert sorted(open_together(3)) == [False, False, True]
+def test_of_processes_that_start_together_at_most_one_loads_alembic(location):
+    is_new_file = location.url is None
+    assert sorted(open_together(3)) == [False, False, not is_new_file]
 
 
 def test_threads_may_start_together(location):

@@ -3,13 +3,15 @@
 import threading
 from pathlib import Path
 
-from sqlalchemy import Connection, column, inspect, select, table
+from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, select
 
 from atlas_core.errors import StorageError
+from atlas_core.store.tables import all_tables
 
 #: Not Alembic's default, which an application that shares the database may be using.
 VERSION_TABLE = "atlas_version"
 
+_VERSION = Table(VERSION_TABLE, MetaData(), Column("version_num", String(32), primary_key=True))
 _FOLDER = Path(__file__).parent
 # Alembic keeps the running migration in module globals.
 _ALEMBIC = threading.Lock()
@@ -24,7 +26,7 @@ def is_current(connection: Connection) -> bool:
     """Raises for a database that a newer Atlas has migrated."""
     if not inspect(connection).has_table(VERSION_TABLE):
         return False
-    found = connection.scalar(select(column("version_num")).select_from(table(VERSION_TABLE)))
+    found = connection.scalar(select(_VERSION))
     known = known_versions()
     if found is not None and found not in known:
         raise StorageError(
@@ -36,10 +38,24 @@ def is_current(connection: Connection) -> bool:
 
 def upgrade(connection: Connection) -> None:
     """Apply the missing migrations within the connection's transaction."""
+    if connection.dialect.name == "sqlite" and not inspect(connection).get_table_names():
+        _create(connection)
+    else:
+        run_alembic(connection)
+
+
+def _create(connection: Connection) -> None:
+    """What the migrations would leave in an empty file, without the time that Alembic takes."""
+    all_tables().create_all(connection, checkfirst=False)
+    _VERSION.create(connection)
+    connection.execute(_VERSION.insert().values(version_num=known_versions()[-1]))
+
+
+def run_alembic(connection: Connection, version: str = "head") -> None:
     with _ALEMBIC:
         from alembic import command
         from alembic.config import Config
 
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
-        command.upgrade(config, "head")
+        command.upgrade(config, version)

@@ -13,7 +13,8 @@ from atlas_core.store.tables.base import JsonText, Row, SafeText, Serial, table_
 
 
 def _partial_index(name: str, *columns: str, where: str) -> Index:
-    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+    # PostgreSQL has the condition from its migration: naming it here would load that dialect.
+    return Index(name, *columns, sqlite_where=text(where))
 
 
 def _keyed_by(*columns: str) -> tuple[Any, ...]:
