@@ -107,6 +107,8 @@ def _assistant(message: Message, target: Target) -> Json:
     turn: Json = {"role": "assistant", "content": message.text or None}
     if quirks.needs_reasoning_content:
         turn |= {"content": message.text, "reasoning_content": ""}
+    if not (message.tool_calls or message.opaque):
+        return turn
     calls = []
     for piece, state in pieces(message, target.source, "openai_chat"):
         if piece is None:
