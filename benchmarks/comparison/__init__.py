@@ -1,0 +1,1 @@
+"""Atlas beside its peers, against one mock provider. `python -m benchmarks` runs it."""
