@@ -198,18 +198,18 @@ async def _read_answer(response: httpx.Response, reader: AnswerReader, streamed:
     if not streamed:
         return await _read_all(response, reader.feed)
     decoder, now = reader.decoder, asyncio.get_running_loop().time
-    closed = False
+    closed, last_event = False, b""
 
     def feed(chunk: bytes) -> None:
-        nonlocal closed
+        nonlocal closed, last_event
         if closed:
             return
         reader.feed(chunk)
         closed = decoder.closed
-        if closed or decoder.reason:
+        # Keep-alives earn no more patience.
+        if closed or (decoder.reason and reader.evidence != last_event):
+            last_event = reader.evidence
             patience.reschedule(now() + (_WAIT_FOR_END if closed else _WAIT_FOR_USAGE))
-        elif patience.when():
-            patience.reschedule(None)
 
     try:
         async with asyncio.timeout(None) as patience:

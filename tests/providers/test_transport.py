@@ -5,6 +5,7 @@ import ssl
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
 
+import httpx
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -209,6 +210,19 @@ async def test_a_finished_streams_connection_is_used_again(transport, listen, pr
 async def test_a_server_that_lingers_after_its_answer_is_not_waited_for(transport, listen):
     origin = await listen(frames(*GREETINGS["openai_chat"], "[DONE]"), ends=False)
     answer = await client_for(transport, origin.url).stream("m", HELLO, Heard(), connect_timeout=30)
+    assert answer.message.text == GREETING
+
+
+async def test_keep_alives_after_the_finish_marker_do_not_hold_the_answer_back():
+    async def body():
+        yield frames(*GREETINGS["openai_chat"]).encode()
+        while True:
+            await asyncio.sleep(0.01)
+            yield b": waiting\n\n"
+
+    transport = httpx.MockTransport(lambda _: httpx.Response(200, content=body()))
+    async with asyncio.timeout(60):
+        answer = await client_for(transport).stream("m", HELLO, Heard(), connect_timeout=30)
     assert answer.message.text == GREETING
 
 

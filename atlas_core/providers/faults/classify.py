@@ -30,9 +30,9 @@ def classify(status: int, headers: Mapping[str, str], body: Any) -> Fault:
     spent = _google_quota_is_spent(codes, text)
     rule = (
         (Rule(kind="quota") if spent else None)
-        or _by_code(codes, status)
+        or _by_code(codes, text, status)
         or _by_phrase(report, text, codes, status)
-        or _by_status(status, asked_wait)
+        or _by_status(report, status, asked_wait)
     )
     if asked_wait is None and not spent:
         asked_wait = wait_in_body(report.retry_delay, text)
@@ -49,13 +49,13 @@ def classify(status: int, headers: Mapping[str, str], body: Any) -> Fault:
 def _google_quota_is_spent(codes: list[str], text: str) -> bool:
     """Google names a wait of seconds even for a daily allowance, or for one of nothing."""
     return any("perday" in code for code in codes) or bool(
-        re.search(r"quota exceeded for metric: \S+ limit: 0\b", text)
+        re.search(r"quota exceeded for metric: \S+(?:per_day| limit: 0\b)", text)
     )
 
 
-def _by_code(codes: list[str], status: int) -> Rule | None:
+def _by_code(codes: list[str], text: str, status: int) -> Rule | None:
     rule = next((_RULE_OF_CODE[code] for code in codes if code in _RULE_OF_CODE), None)
-    if rule and rule.kind == "model_not_found" and status == 403:
+    if rule and rule.kind == "model_not_found" and (status == 403 or "must be verified" in text):
         return None  # OpenAI's code for a model that exists, but is closed to the project.
     return rule
 
@@ -64,12 +64,12 @@ def _by_phrase(report: Report, text: str, codes: list[str], status: int) -> Rule
     context = " ".join((text, *codes))
     own_words = text
     if status in (400, 422):
-        about_an_option = report.parameter not in (None, "", "None", "model", "body.model")
-        own_words = "" if about_an_option else _QUOTED.sub(lambda m: m[1] or "…", text)
+        own_words = "" if report.about_an_option else _QUOTED.sub(lambda m: m[1] or "…", text)
     for rule in RULES:
+        benches = rule.kind in _BENCHING_KINDS and not rule.blameless
         if (
             status not in rule.not_under
-            and _pattern(rule.phrases).search(own_words if rule.kind in _BENCHING_KINDS else text)
+            and _pattern(rule.phrases).search(own_words if benches else text)
             and not (rule.unless and re.search(rule.unless, context))
         ):
             return rule
@@ -81,7 +81,9 @@ def _pattern(phrases: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile("|".join(phrases))
 
 
-def _by_status(status: int, asked_wait: float | None) -> Rule:
+def _by_status(report: Report, status: int, asked_wait: float | None) -> Rule:
+    if status == 404 and report.about_an_option:
+        return Rule(kind="invalid_request")  # What is missing is not the model.
     if status == 402 and asked_wait is not None:
         return Rule(kind="rate_limit")
     return Rule(kind=STATUSES.get(status, "invalid_request" if status < 500 else "server"))

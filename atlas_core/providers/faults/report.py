@@ -45,6 +45,10 @@ class Report:
     def message(self) -> str:
         return ": ".join(self.messages)[: 2 * MESSAGE_CHARACTERS]
 
+    @property
+    def about_an_option(self) -> bool:
+        return self.parameter not in (None, "", "None", "model", "body.model")
+
     def _read(self, node: Any, levels: int) -> None:
         self._nodes += 1
         if not levels or self._nodes > _MOST_NODES:

@@ -73,7 +73,9 @@ RULES = (
             r"(?:rejected|blocked).{0,40}(?:safety|moderation|guardrail|prompt injection)",
             r"limited access to this content for safety|considered high risk",
         ),
-        unless=r"(?:account|organization|key|access).{0,30}(?:terminated|suspended|deactivated)",
+        # A ban for past prompts refuses every request, whatever it says.
+        unless=r"(?:account|organization|key|access).{0,30}(?:terminated|suspended|deactivated)"
+        r"|resource has been temporarily blocked",
         not_under=(401, 429, 502, 503, 504),
     ),
     # One request is more than a whole minute's allowance, so no wait can help.
@@ -96,7 +98,10 @@ RULES = (
             r"reduce the length of the (?:messages|prompt|input)|range of input length should",
             r"inputs. tokens \+ .max_new_tokens|too many (?:(?:input )?tokens|total text bytes)",
             r"context (?:length|window) of only|token limit exceeded|exceeded model token limit",
-            r"content.{0,30}string too long",
+            r"(?:content|input).{0,30}string too long|reduce the input token count",
+            r"context shift is disabled|input.{0,30}is too large to process",
+            # vLLM's own limit, which is the window less the prompt.
+            r"max_tokens must be at least 1, got -",
         ),
         # A throttle on input tokens, and a cap on credit, are worded much like an overflow.
         unless=rf"rate[ _]?limit|throttl|{_SHORT_WINDOW}",
@@ -118,7 +123,7 @@ RULES = (
             "creditbalanceexhausted budgetexceeded usagelimitreached paymentrequired creditlimit "
             "exceededcurrentquotaerror insufficientuserquota billingdisabled blockedapiaccess "
             "organizationspendlimitexceeded projectspendlimitexceeded "
-            "organizationusagelimitexceeded openrouterworkspacebudget"
+            "organizationusagelimitexceeded openrouterworkspacebudget quotaexhausted"
         ),
         phrases=(
             r"credit balance is too low|account is not active|have a free quota tier",
@@ -127,7 +132,8 @@ RULES = (
             r"(?:credits?|balance).{0,20}(?:exhausted|depleted|insufficient|used up)|余额不足",
             r"(?:spend(?:ing)?|billing(?: hard)?|budget|credit) (?:limit|cap)|key limit exceeded",
             r"budget (?:has been |was )?exceeded|exceeded ?budget|api usage limits",
-            r"(?:reached|hit|exceeded).{0,40}(?:daily|weekly|monthly|usage) \w* ?(?:limit|quota)",
+            r"(?:reached|hit|exceeded|exhausted).{0,40}"
+            r"(?:daily|weekly|monthly|usage) \w* ?(?:limit|quota)",
             r"(?:daily|weekly|monthly) (?:\w+ ){0,2}(?:limit|quota).{0,20}(?:reached|exceeded)",
             r"(?:requests|tokens|models|seconds)[ -]per[ -](?:day|month)|\((?:tpd|rpd)\)",
             r"per 86400s|out of call volume quota|billing to be enabled",
@@ -145,7 +151,8 @@ RULES = (
         codes=(
             "invalidapikey apikeyinvalid apikeyexpired accountdeactivated invalidorganization "
             "tokenexpired expiredkey tokennotfoundindb invalidauthentication consumersuspended "
-            "unrecognizedclientexception expiredtokenexception organizationrestricted"
+            "unrecognizedclientexception expiredtokenexception organizationrestricted "
+            "accessterminated"
         ),
         phrases=(
             r"(?:invalid|incorrect|wrong|missing|no|bad|expired) (?:x-)?api[ _-]?key",
@@ -154,10 +161,13 @@ RULES = (
             r"(?:organization|account) (?:has been|was|is) (?:disabled|deactivated|suspended)",
             r"unregistered callers|invalid (?:bearer token|authentication|subscription key)",
             r"security token.{0,40}(?:invalid|expired)|\Anot authenticated",
+            r"consumer \S{1,200} has been suspended",
         ),
         unless=r"for (?:this|the) model",
         not_under=(429,),
     ),
+    # Only an option is closed to the account, so other calls must keep the model.
+    Rule(kind="permission", blameless=True, phrases=(r"must be verified to (?:stream|generate)",)),
     Rule(
         kind="permission",
         codes=(
@@ -170,7 +180,8 @@ RULES = (
             r"(?:not available|not allowed).{0,30}(?:country|region)|unsupported countr",
             r"(?:does not|doesn't|do not|don't) have access to|not allowed to access",
             r"organization must be verified|insufficient permissions|missing scopes",
-            r"matching your data policy|free tier is not available",
+            r"matching your.{0,40}(?:data policy|guardrail)|free tier is not available",
+            r"credential is only authorized",
         ),
         unless=r"does not exist|not found",
         not_under=(429,),
@@ -209,8 +220,9 @@ RULES = (
             "resourceunavailable"
         ),
         phrases=(
-            r"overloaded|high (?:demand|traffic)|(?:over|at|no|insufficient) capacity",
+            r"overloaded|high (?:demand|traffic)|(?:over|at|no|insufficient)[ _]capacity",
             r"capacity exceeded|server (?:is )?(?:too )?busy|loading model|currently loading",
+            r"unable to start processing your request",
         ),
         not_under=(400, 401, 403, 404, 422),
     ),
@@ -224,7 +236,7 @@ RULES = (
         kind="invalid_request",
         phrases=(
             r"roles must alternate|requires --jinja|(?:image|audio) input is not supported",
-            r"does not support (?:tools|embeddings|images|vision|thinking)",
+            r"does not support (?:tools|embeddings|images|vision|thinking)|jinja exception",
         ),
     ),
 )

@@ -11,6 +11,7 @@ _SPAN = re.compile(
     rf"({_NUMBER}) ?(ms|milliseconds?|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?"
     r"|d(?:ays?)?)(?![a-z])"
 )
+_CLOCK_SPAN = re.compile(r"\b([0-9]{1,2}):([0-9]{2}):([0-9]{2})\b")
 _HINT = re.compile(
     r"(?:(?:try again|retry|resets?|replenished) (?:in|after)|please wait) (?:about |~)?"
     rf"((?:{_SPAN.pattern}(?:,? and |,? )?){{1,4}})"
@@ -35,7 +36,7 @@ def wait_in_body(delay: str | None, message: str) -> float | None:
     """`delay` is a field such as "48s"; failing that, a lower-case sentence may name a wait."""
     if delay and (seconds := _number(delay.removesuffix("s"))) is not None:
         return seconds
-    if hint := _HINT.search(message):
+    if hint := _HINT.search(_CLOCK_SPAN.sub(r"\1h\2m\3s", message)):
         spans = _SPAN.findall(hint[1])
         return round(sum(float(amount) * _seconds_in(unit) for amount, unit in spans), 6)
     return None

@@ -16,13 +16,15 @@ from atlas_core.providers.wire import Json, map_strings, mend
 _MOST_PARTS = 10_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
+#: The reason of a reply that came whole, and names none.
+UNSTATED = "unstated"
 #: What each protocol's finish reasons mean, in lower case: "stop", "length", or an error's kind.
 #: Compatible servers borrow each other's words, so one table serves all.
 _ENDINGS = {
     reason: ending
     for ending, reasons in {
         "stop": "stop end_turn stop_sequence tool_calls tool_call tool_use function_call "
-        "completed complete eos eos_token end",
+        f"completed complete eos eos_token end {UNSTATED}",
         "length": "length max_tokens max_output_tokens model_length max_messages pause_turn "
         "model_context_window_exceeded reasoning_deadline_exceeded continuation",
         "content_filter": "content_filter content_filtered refusal safety recitation blocklist "
@@ -140,7 +142,7 @@ class Decoder(ABC):
         if not calls and self.reason in ("tool_calls", "tool_use"):
             raise Fault("malformed_response", "The announced tool call is missing.", blameless=True)
         # A stop sequence can end an answer before its first word.
-        if not (text or calls or self._request.stop):
+        if not (text or calls or (self._request.stop and self.reason != UNSTATED)):
             raise Fault("malformed_response", "The answer is empty.")
         message = Message("assistant", text, tool_calls=_tool_calls(calls), opaque=self._opaque())
         return Completion(message, self.usage, truncated, request_id)

@@ -79,6 +79,22 @@ async def test_a_stop_sequence_may_leave_the_answer_empty(read):
     assert found.message.text == ""
 
 
+@pytest.mark.parametrize("protocol", ["openai_chat", "anthropic", "gemini"])
+async def test_a_stop_sequence_does_not_make_an_answer_of_a_hollow_reply(read, protocol):
+    found = await read(document({"choices": [{}]}), protocol, request=replace(HELLO, stop=("H",)))
+    assert found.kind == "malformed_response"
+
+
+async def test_a_finish_reason_of_null_in_quotes_is_none(read):
+    assert (await read(stream(chunk("Hi", "null"), "[DONE]"))).kind == "stream_interrupted"
+    assert (await read(stream(chunk("Hi", "null"), chunk("!", "stop")))).message.text == "Hi!"
+
+
+async def test_groqs_reason_for_stopping_a_stream_is_read(read):
+    found = await read(stream(chunk("Hi"), chunk() | {"x_groq": {"error": "over_capacity"}}))
+    assert (found.kind, found.provider_message) == ("overloaded", "over_capacity")
+
+
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 @pytest.mark.parametrize("streamed", [False, True])
 async def test_text_calls_usage_and_truncation_are_read(read, protocol, streamed):

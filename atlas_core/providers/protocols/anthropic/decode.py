@@ -2,7 +2,7 @@
 
 from atlas_core.messages import Progress, Request
 from atlas_core.providers.faults.fault import Fault
-from atlas_core.providers.protocols.answer import Decoder, Part, usage_of
+from atlas_core.providers.protocols.answer import UNSTATED, Decoder, Part, usage_of
 from atlas_core.providers.wire import Json, as_index, as_object, as_objects, as_text, count, dig
 
 _COUNTS = (
@@ -34,7 +34,7 @@ class MessagesDecoder(Decoder):
         for block in as_objects(body.get("content")):
             self._start(block)
         self._stop(body)
-        self.reason = self._stop_reason or "end_turn"
+        self.reason = self._stop_reason or UNSTATED
 
     def event(self, body: Json) -> None:
         match body.get("type"):

@@ -1,7 +1,7 @@
 """Reads a generateContent reply. A stream's events have the shape of a whole one."""
 
 from atlas_core.providers.faults.fault import Fault
-from atlas_core.providers.protocols.answer import Decoder, Part, usage_of
+from atlas_core.providers.protocols.answer import UNSTATED, Decoder, Part, usage_of
 from atlas_core.providers.wire import Json, as_object, as_objects, as_text, count, dumps
 
 
@@ -21,7 +21,7 @@ class GeminiDecoder(Decoder):
 
     def whole(self, body: Json) -> None:
         self._read(body)
-        self.reason = self.reason or "STOP"
+        self.reason = self.reason or UNSTATED
 
     def event(self, body: Json) -> None:
         if "usageMetadata" in body:

@@ -6,7 +6,7 @@ from typing import Any
 from atlas_core.limits import NAME_CHARACTERS
 from atlas_core.messages import Progress, Request, Usage
 from atlas_core.providers.faults.fault import Fault, ReportedFault
-from atlas_core.providers.protocols.answer import Decoder, Part, usage_of
+from atlas_core.providers.protocols.answer import UNSTATED, Decoder, Part, usage_of
 from atlas_core.providers.wire import (
     Json,
     as_index,
@@ -51,11 +51,13 @@ class ChatDecoder(Decoder):
         calls = as_objects(message.get("tool_calls"))
         numbered = [call | {"index": index} for index, call in enumerate(calls)]
         self._choice(choices[0], message | {"tool_calls": numbered})
-        self.reason = self.reason or "stop"
+        self.reason = self.reason or UNSTATED
 
     def event(self, body: Json) -> None:
         if body.get("usage") or "x_groq" in body:
             self.read_usage(body)
+            if stopped := dig(body, "x_groq", "error"):
+                raise ReportedFault({"error": stopped})
         for choice in as_objects(body.get("choices")):
             if not choice.get("index"):
                 self._choice(choice, as_object(choice.get("delta", choice.get("message"))))
@@ -78,7 +80,8 @@ class ChatDecoder(Decoder):
                 self._call(call)
         # A later "stop" must not hide an earlier "length" or "content_filter".
         if (reason := choice.get("finish_reason")) and self.reason in ("", "stop", "tool_calls"):
-            self.reason = as_text(reason)
+            # Some servers send null as a string.
+            self.reason = self.reason if reason == "null" else as_text(reason)
 
     def _reasoning_and_refusal(self, delta: Json) -> None:
         if reasoning := as_text(delta.get("reasoning_content")):
