@@ -27,11 +27,14 @@ class Job(Generic[T]):
             self.stop()
             raise
 
-    def stop(self) -> None:
-        """Cancel the work, and wait until it has closed its connection and settled its cost."""
+    def cancel(self) -> None:
         if not self.outcome.done():
             self._loop.call_soon_threadsafe(lambda: self._task.cancel())
-            self.outcome.exception()
+
+    def stop(self) -> None:
+        """Cancel the work, and wait until it has closed its connection and settled its cost."""
+        self.cancel()
+        self.outcome.exception()
 
     def _start(self, work: Coroutine[Any, Any, T]) -> None:
         self._task = self._loop.create_task(work)

@@ -1,6 +1,7 @@
 """Hands what a running call produces to a consumer who iterates.
 
-The call runs by itself, so a slow consumer never looks like a stalled provider.
+The call runs by itself, so a slow consumer never looks like a stalled provider. It holds no
+reference to its stream, so that a stream which its consumer drops can stop it.
 """
 
 import asyncio
@@ -20,14 +21,31 @@ Outcome = TypeVar("Outcome")
 Producer = Callable[[Callable[[Item], object]], Coroutine[Any, Any, Outcome]]
 
 
+class _Inbox(deque[Item]):
+    waiter: asyncio.Future[None] | None = None
+
+    def put(self, item: Item) -> None:
+        self.append(item)
+        if self.waiter:
+            self.wake()
+
+    def wake(self, _: object = None) -> None:
+        waiter, self.waiter = self.waiter, None
+        if waiter and not waiter.done():
+            waiter.set_result(None)
+
+
 class _AsyncStream(Generic[Item, Outcome]):
     def __init__(self, producer: Producer[Item, Outcome]) -> None:
         self._producer = producer
-        self._items: deque[Item] = deque()
+        self._items: _Inbox[Item] = _Inbox()
         self._task: asyncio.Task[Outcome] | None = None
-        self._waiter: asyncio.Future[None] | None = None
         self._outcome: Outcome | None = None
         self._closed = False
+
+    def __del__(self) -> None:
+        if (task := self._task) and not (task.done() or task.get_loop().is_closed()):
+            task.get_loop().call_soon_threadsafe(task.cancel)
 
     async def __aenter__(self) -> Self:
         self._start()
@@ -47,9 +65,9 @@ class _AsyncStream(Generic[Item, Outcome]):
             if task.done():
                 self._outcome = task.result()
                 raise StopAsyncIteration
-            self._waiter = task.get_loop().create_future()
+            self._items.waiter = task.get_loop().create_future()
             try:
-                await self._waiter
+                await self._items.waiter
             except asyncio.CancelledError:
                 task.cancel()
                 raise
@@ -64,19 +82,9 @@ class _AsyncStream(Generic[Item, Outcome]):
 
     def _start(self) -> "asyncio.Task[Outcome]":
         if self._task is None:
-            self._task = asyncio.create_task(self._producer(self._put))
-            self._task.add_done_callback(self._wake)
+            self._task = asyncio.create_task(self._producer(self._items.put))
+            self._task.add_done_callback(self._items.wake)
         return self._task
-
-    def _put(self, item: Item) -> None:
-        self._items.append(item)
-        if self._waiter:
-            self._wake()
-
-    def _wake(self, _: object = None) -> None:
-        waiter, self._waiter = self._waiter, None
-        if waiter and not waiter.done():
-            waiter.set_result(None)
 
 
 class _Stream(Generic[Item, Outcome]):
@@ -91,6 +99,10 @@ class _Stream(Generic[Item, Outcome]):
         self._job: Job[Outcome] | None = None
         self._outcome: Outcome | None = None
         self._closed = False
+
+    def __del__(self) -> None:
+        if self._job:
+            self._job.cancel()
 
     def __enter__(self) -> Self:
         self._start()
@@ -121,8 +133,9 @@ class _Stream(Generic[Item, Outcome]):
 
     def _start(self) -> Job[Outcome]:
         if self._job is None:
-            self._job = self._submit(self._producer(self._items.put))
-            self._job.outcome.add_done_callback(lambda _: self._items.put(None))
+            put = self._items.put
+            self._job = self._submit(self._producer(put))
+            self._job.outcome.add_done_callback(lambda _: put(None))
         return self._job
 
 
