@@ -90,6 +90,11 @@ class Cap:
         return f"{what}:{self.nanos}:{self.tokens}"
 
 
+def is_scripted(scope: Scope, model: str) -> bool:
+    # A drill's traffic is marked as a drill, also where the sandbox answers it.
+    return scope.traffic == "sandbox" or model.startswith("sandbox/")
+
+
 def metered_traffic(per: Per, sandbox: bool) -> tuple[Traffic, ...]:
     """The traffic that counts on a meter. Scripted spend has meters of its own."""
     if sandbox:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from atlas_core.budgets import wording
 from atlas_core.budgets.admission import Demand, Need, affordable, blocking, fits, refusing
-from atlas_core.budgets.caps import WARNING_PERCENT, Cap
+from atlas_core.budgets.caps import WARNING_PERCENT, Cap, is_scripted
+from atlas_core.budgets.periods import Window
 from atlas_core.errors import BudgetExceededError
 from atlas_core.events import BudgetEvent, Event, Scope, new_id
 from atlas_core.store.meters import Meter, MeterKey, Meters
@@ -42,8 +43,7 @@ class Reservation:
 
 def admit(meters: Meters, claim: Claim, now: float) -> Reservation | BudgetExceededError | None:
     """Reserve, refuse, or (None) have the claim wait for calls in flight."""
-    # A drill's traffic is marked as a drill, also where the sandbox answers it.
-    sandbox = claim.scope.traffic == "sandbox" or claim.model.startswith("sandbox/")
+    sandbox = is_scripted(claim.scope, claim.model)
     keys = tuple(cap.meter(now, sandbox=sandbox) for cap in claim.caps)
     read = [
         (cap, meters.get(key) or _start(meters, cap, sandbox))
@@ -92,12 +92,16 @@ def charge(
     ]
 
 
+def follows_a_meter(meters: Meters, key: MeterKey, window: Window | None) -> bool:
+    """Whether the period before `window` was metered too."""
+    return window is not None and meters.get(key._replace(ends=window.starts)) is not None
+
+
 def _start(meters: Meters, cap: Cap, sandbox: bool) -> Meter:
     """A new meter. For a budget that came in mid-period, it begins at what the log has."""
     meter = meters.start(cap.meter(meters.now, sandbox=sandbox))
-    window = cap.window(meters.now)
     # Where the last period was metered too, the log adds only calls that were charged to it.
-    if window and not meters.get(meter.key._replace(ends=window.starts)):
+    if not follows_a_meter(meters, meter.key, cap.window(meters.now)):
         meter.add(*cap.logged(meters.connection, meters.now, sandbox=sandbox))
     return meter
 

@@ -6,13 +6,16 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from atlas_core.budgets.caps import Cap, metered_traffic, to_nanos
+from sqlalchemy import func, select
+
+from atlas_core.budgets.caps import Cap, metered_traffic, to_dollars, to_nanos
 from atlas_core.budgets.standing import Allowance, metered
 from atlas_core.settings import BudgetSettings
 from atlas_core.store.database import Database
 from atlas_core.store.log.filters import LogFilter
 from atlas_core.store.log.totals import Total, spend
 from atlas_core.store.meters import Meter
+from atlas_core.store.tables.budgets import HOLDS
 
 #: What a call was paid for. Only the first is what its caller asked for.
 CAUSES = ("Answers", "Retries", "Loops", "Judges", "Summaries")
@@ -26,6 +29,14 @@ class Point(NamedTuple):
     """What had been used of an allowance by `time`."""
 
     time: float
+    usd: Decimal
+    tokens: int
+
+
+class Abandoned(NamedTuple):
+    """Calls whose process died, and their reservations, which were charged in full."""
+
+    calls: int
     usd: Decimal
     tokens: int
 
@@ -113,6 +124,17 @@ def course(db: Database, allowance: Allowance, *, sandbox: bool) -> Course:
     since_first = now - (totals[0].first_seen if totals else window.starts)
     span = max(since_first, (window.ends - window.starts) / 24)
     return Course(points, sum(total.unpriced for total in totals), span)
+
+
+def abandoned(db: Database, allowance: Allowance) -> Abandoned:
+    """The part of an allowance's use that no breakdown has: a dead process logs nothing."""
+    key = allowance.meter.key._asdict()
+    query = select(func.count(), func.sum(HOLDS.c.nanos), func.sum(HOLDS.c.tokens)).where(
+        HOLDS.c.renewed.is_(None), *(HOLDS.c[column] == value for column, value in key.items())
+    )
+    with db.read() as connection:
+        calls, nanos, tokens = connection.execute(query).one()
+    return Abandoned(calls, to_dollars(int(nanos or 0)), int(tokens or 0))
 
 
 def breakdown(db: Database, where: LogFilter, by: Dimension) -> list[Spender]:

@@ -15,6 +15,7 @@ from sqlalchemy import make_url
 
 from atlas_core.agents.tools import Tool, Toolbox
 from atlas_core.budgets.ledger import Ledger
+from atlas_core.budgets.saved import SavedBudgets
 from atlas_core.checks import check_request
 from atlas_core.engine.dispatch import dispatch
 from atlas_core.engine.order import Order, Services
@@ -114,7 +115,11 @@ class Engine:
         self.events.subscribe(self.log)
         for listener in listeners:
             self.events.subscribe(listener)
-        self._sync = Upkeep("sync", [self.refresh, self.ledger.upkeep], _SYNC_SECONDS)
+        self._saved = SavedBudgets(self.db, self.clock, self.settings.budgets)
+        if settings is not None:
+            self.events.subscribe(self._saved)
+        jobs = [self.refresh, self.ledger.upkeep, self._saved.charge]
+        self._sync = Upkeep("sync", jobs, _SYNC_SECONDS)
         self._pruner = Pruner(self.db)
         self._pruning = Upkeep("pruning", [self._prune], _PRUNE_SECONDS)
         atexit.register(self.close)
@@ -236,8 +241,9 @@ class Engine:
         atexit.unregister(self.close)
         self._sync.stop()
         self._pruning.stop()
-        with suppress(StorageError):
+        with suppress(StorageError, SettingsError):
             self.breakers.sync()
+            self._saved.charge()
         self.ledger.close()
         self.log.close()
         self.db.close()

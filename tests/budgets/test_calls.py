@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from atlas_core import Atlas, Settings, errors
+from atlas_core.budgets import reports
 from atlas_core.budgets.warnings import budget_warnings
 from atlas_core.budgets.wording import in_zone
 from atlas_core.engine import Engine
@@ -19,7 +20,7 @@ from atlas_core.messages import Usage
 from atlas_core.providers.sandbox import SPEND_PROMPT
 from atlas_core.providers.scripted import Call, Fail, Hang, Say
 from atlas_core.resilience.clock import SkippingClock
-from tests.support.app import eventually
+from tests.support.app import eventually, save_settings
 from tests.support.budgets import PRICES, clock_at, costing, daily, move, standing
 from tests.support.provider import chain_settings
 
@@ -96,9 +97,32 @@ def test_a_killed_processs_reservation_is_charged_when_it_expires(serve_provider
         assert standing(atlas.engine, "cap").meter.held_nanos == 300_000_000
         eventually(lambda: clock.advance(0.5) or standing(atlas.engine, "cap").usd)
         assert standing(atlas.engine, "cap").usd == Decimal("0.30")
+        lost = reports.abandoned(atlas.engine.db, standing(atlas.engine, "cap"))
+        assert (lost.calls, lost.usd) == (1, Decimal("0.30"))
         with pytest.raises(errors.BudgetExceededError, match=r"\$0.20 of \$0.50 left"):
             ask(atlas)
     assert a.count == 1
+
+
+@pytest.mark.parametrize("own", [{}, {"mine": daily(per="user", usd=9.0)}])
+@pytest.mark.parametrize("days_before", [None, 1, 0])
+def test_a_program_with_its_own_settings_spends_the_saved_budgets_once(
+    serve_provider, own, days_before
+):
+    a, clock = serve_provider(costing(300)), clock_at()
+    save_settings(chain_settings(a, model=PRICES, budgets={"cap": daily(per="user", usd=1.0)}))
+    with Atlas(engine=Engine(clock=clock)) as saved:
+        if days_before is not None:
+            ask(saved, user="ana")
+            clock.advance(days_before * 86400)
+        settings = chain_settings(a, model=PRICES, budgets=own)
+        with Atlas(engine=Engine(settings, clock=clock)) as program:
+            for _ in range(4):
+                ask(program, user="ana")
+        with pytest.raises(errors.BudgetExceededError):
+            ask(saved, user="ana")
+        spent = standing(saved.engine, "cap", "ana").usd
+    assert spent == Decimal("1.50" if days_before == 0 else "1.20")
 
 
 def test_an_unpriced_model_is_skipped_under_a_dollar_cap_until_it_is_priced(serve_provider):

@@ -146,6 +146,11 @@ def _caveats(chosen: Allowance, course: Course) -> list[str]:
         notes.append(f"Calls in flight have reserved {format.count(meter.held_tokens)} tokens.")
     if course.unpriced and chosen.cap.nanos is not None:
         notes.append(f"The dollars leave out {format.plural(course.unpriced, 'unpriced request')}.")
+    if (lost := reports.abandoned(session.engine().db, chosen)).calls:
+        notes.append(
+            f"Includes {format.money(lost.usd)} and {format.count(lost.tokens)} tokens for "
+            f"{format.plural(lost.calls, 'call')} whose process died, which Spend below leaves out."
+        )
     return notes
 
 
