@@ -30,19 +30,23 @@ def apply(
 ) -> None:
     """Replace the settings with a file's, as a new revision."""
     from atlas_core.settings import difference
+    from atlas_core.store.gateway_issuing import keeping_key_budgets
 
-    settings = _read(file)
-    if not settings.to_dict():  # What a failed export leaves behind.
+    given = _read(file)
+    if not given.to_dict():  # What a failed export leaves behind.
         raise SettingsError(
             f"{file} holds no settings, and would erase them all. Nothing was saved."
         )
     with open_engine() as engine:
         before = engine.settings
+        settings = keeping_key_budgets(engine.db, given, before)
         revision = engine.save_settings(
             settings, author=author(), base=None, note=note or f"Apply {file.name}", from_file=True
         )
     for change in difference(before, settings):
         print(printable(f"{change.key}: {_shown(change.before)} -> {_shown(change.after)}"))
+    for name in sorted(settings.budgets.keys() - given.budgets.keys()):
+        print(printable(f"budgets.{name}: kept, since its gateway key is active"))
     print(f"Saved as revision {revision.number}.")
 
 

@@ -29,9 +29,20 @@ def issue_key(
     if budget:
         # Before the key, which must never exist without it.
         table = {**budget, "per": "key", "only": [name]}
-        changed = settings.edited({("budgets", f"key {name}"): table})
+        changed = settings.edited({("budgets", _budget_name(name)): table})
         history.save(changed, author=author, base=revision, note=f"Budget of key {name}")
     return keys.create(name, chains=chains, author=author)
+
+
+def keeping_key_budgets(db: Database, settings: Settings, in_force: Settings) -> Settings:
+    """`settings`, with each active key's own budget from `in_force` that they leave out.
+
+    No settings hold the keys, so a file or an old revision would otherwise leave one uncapped.
+    """
+    tables = in_force.to_dict().get("budgets", {})
+    names = (_budget_name(key.name) for key in GatewayKeys(db).active())
+    missing = [name for name in names if name in tables and name not in settings.budgets]
+    return settings.edited({("budgets", name): tables[name] for name in missing})
 
 
 def describe_budgets(settings: Settings, name: str) -> str:
@@ -43,3 +54,7 @@ def describe_budgets(settings: Settings, name: str) -> str:
             caps += [] if budget.tokens is None else [f"{budget.tokens:,} tokens"]
             described.append(f"{' and '.join(caps)} per {budget.period}")
     return "; ".join(described)
+
+
+def _budget_name(key: str) -> str:
+    return f"key {key}"

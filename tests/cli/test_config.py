@@ -61,3 +61,17 @@ def test_an_empty_file_erases_nothing(file, home):
     assert done.returncode == 1
     assert "holds no settings" in done.stderr
     assert not home.exists()
+
+
+def test_a_file_does_not_uncap_an_active_key_by_leaving_its_budget_out(file):
+    def budgets_after(text):
+        file.write_text(text, encoding="utf-8")
+        assert run_atlas("config", "apply", file).returncode == 0
+        return tomllib.loads(run_atlas("config", "export").stdout).get("budgets", {})
+
+    run_atlas("keys", "create", "intern", "--usd", "5")
+    assert budgets_after(SETTINGS)["key intern"]["usd"] == 5
+    raised = '[budgets."key intern"]\nper = "key"\nonly = ["intern"]\nperiod = "day"\nusd = 9'
+    assert budgets_after(SETTINGS + raised)["key intern"]["usd"] == 9
+    run_atlas("keys", "revoke", "intern")
+    assert budgets_after(SETTINGS) == {}

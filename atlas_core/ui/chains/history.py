@@ -3,6 +3,7 @@
 import streamlit as st
 
 from atlas_core.settings import Settings, difference
+from atlas_core.store.gateway_issuing import keeping_key_budgets
 from atlas_core.ui import format, notices, save, session
 from atlas_core.ui.text import literal
 
@@ -32,11 +33,13 @@ def draw() -> None:
         st.caption(literal(f"Saved by {revision.author} on {format.moment(revision.time, zone)}:"))
         save.show_changes(difference(before, revision.settings))
         draft = save.Draft("rollback")
-        if revision.settings.to_dict() == draft.saved.to_dict():
-            st.caption("These settings are in force.")
-        elif st.button(f"Roll back to revision {number}", icon=":material/history:"):
-            st.session_state[draft.key("wanted")] = number
-    if st.session_state.get(draft.key("wanted")) == number:
-        draft.replace(revision.settings)
+        with notices.reported():
+            restored = keeping_key_budgets(engine.db, revision.settings, draft.saved)
+            if restored.to_dict() == draft.saved.to_dict():
+                st.caption("These settings are in force.")
+            elif st.button(f"Roll back to revision {number}", icon=":material/history:"):
+                st.session_state[draft.key("wanted")] = number
+            if st.session_state.get(draft.key("wanted")) == number:
+                draft.replace(restored)
     with st.bottom:
         draft.review(note=f"Roll back to revision {number}")

@@ -5,6 +5,7 @@ import streamlit as st
 from atlas_core import limits
 from atlas_core.access import Role
 from atlas_core.settings import Settings
+from atlas_core.store.gateway_issuing import keeping_key_budgets
 from atlas_core.ui import notices, save, session
 
 
@@ -32,7 +33,8 @@ def draw() -> None:
         )
         if file or pasted.strip():
             with notices.reported():
-                settings = Settings.from_text(file.getvalue() if file else pasted)
+                given = Settings.from_text(file.getvalue() if file else pasted)
+                settings = keeping_key_budgets(session.engine().db, given, draft.saved)
                 draft.replace(settings)
                 if settings.to_dict() == draft.saved.to_dict():
                     st.caption("These settings are in force already.")

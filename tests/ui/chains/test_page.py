@@ -1,4 +1,5 @@
 from atlas_core.settings import Settings
+from atlas_core.store.gateway_issuing import issue_key
 from tests.support.app import eventually, save_settings
 from tests.support.provider import chain_settings
 from tests.support.widgets import labelled, press, said
@@ -99,6 +100,18 @@ def test_a_rollback_is_a_new_revision(open_page):
     press(press(edit(app, "Revision", 1), "Roll back to revision 1"), "Save")
     latest = open_page.engine.history.recent(1)[0]
     assert (latest.number, latest.author, latest.settings) == (3, "local", first)
+
+
+def test_a_rollback_and_an_import_keep_an_active_keys_budget(open_page):
+    engine = open_page.engine
+    issue_key(engine.db, "intern", budget={"usd": 5, "period": "day"}, author="test")
+    engine.refresh()
+    app = open_page("chains", engine.settings.edited({("retry", "jitter"): 0.25}), tab="History")
+    press(press(edit(app, "Revision", 1), "Roll back to revision 1"), "Save")
+    assert (engine.settings.retry.jitter, list(engine.settings.budgets)) == (1, ["key intern"])
+    app = open_page("chains", tab="Import and export")
+    press(app.text_area[0].set_value("[retry]\njitter = 0.5").run(), "Save")
+    assert (engine.settings.retry.jitter, list(engine.settings.budgets)) == (0.5, ["key intern"])
 
 
 def test_an_import_replaces_the_settings_but_sets_no_command(open_page):
