@@ -20,6 +20,8 @@ class AtlasError(Exception):
     kind: ClassVar[str] = "error"
     #: Finds the failed request in the log; None where none was started.
     request_id: str | None = None
+    #: The chain or "provider/model" that the failed call asked for.
+    target: str | None = None
     #: The `events.Attempt` records of the failed call.
     attempts: tuple[Any, ...] = ()
     #: Where it ended an agent's run, the work done until then.

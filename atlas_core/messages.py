@@ -15,6 +15,8 @@ class Image:
     data: bytes = field(default=b"", repr=False)
     media_type: str = "image/png"
     url: str | None = None
+    #: How closely a model looks: "low", "high" or "original". None leaves it to the provider.
+    detail: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,11 +18,14 @@ _ROLES: dict[str, Role] = {
     "assistant": "assistant",
     "tool": "tool",
 }
+_DETAILS = ("auto", "low", "high", "original")
 _JSON_TYPES: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
 
 
 def to_messages(prompt: Prompt, images: Sequence[Image] = ()) -> tuple[Message, ...]:
     """`images` join the last message. An error's `code` is the path of what is wrong."""
+    if images and not all(isinstance(image, Image) for image in images):
+        raise _refusal("images", 'must be a list of Image, such as [Image(data, "image/png")]')
     if isinstance(prompt, str):
         return (Message("user", prompt, tuple(images)),)
     if not isinstance(prompt, list | tuple) or not prompt:
@@ -82,24 +85,27 @@ def _content(item: Mapping[str, Any], path: str) -> tuple[str, tuple[Image, ...]
         if kind == "text":
             texts.append(_field(part, "text", str, here))
         elif kind == "image_url" and item["role"] == "user":
-            source = _field(part, "image_url", dict, here)
-            images.append(_image(_field(source, "url", str, f"{here}.image_url"), here))
+            images.append(_image(_field(part, "image_url", dict, here), f"{here}.image_url"))
         else:
             raise _refusal(f"{here}.type", 'must be "text" or, from a user, "image_url"')
     return "\n".join(texts), tuple(images)
 
 
-def _image(url: str, path: str) -> Image:
+def _image(source: Mapping[str, Any], path: str) -> Image:
+    url, detail = _field(source, "url", str, path), source.get("detail")
+    if detail not in (None, *_DETAILS):
+        raise _refusal(f"{path}.detail", f"must be one of {', '.join(_DETAILS)}")
+    detail = None if detail == "auto" else detail
     if url.startswith(("http://", "https://")):
-        return Image(url=url)
+        return Image(url=url, detail=detail)
     head, _, encoded = url.partition(";base64,")
     try:
         data = base64.b64decode(encoded)
     except ValueError:
         data = b""
     if not data or not head.startswith("data:image/"):
-        raise _refusal(f"{path}.image_url.url", "must be an http(s) address or a base64 data: URL")
-    return Image(data, head.removeprefix("data:"))
+        raise _refusal(f"{path}.url", "must be an http(s) address or a base64 data: URL")
+    return Image(data, head.removeprefix("data:"), detail=detail)
 
 
 def _tool_call(call: object, path: str) -> ToolCall:

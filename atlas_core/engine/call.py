@@ -107,8 +107,6 @@ class ProviderCall(ChainCall[Completion | Media]):
     async def attempt(self, model: str, watchdog: Watchdog) -> Completion | Media:
         order = self._order
         order.model = model
-        if order.on_attempt:
-            order.on_attempt(model)
         send = self._services.middleware.wrap("attempt", partial(self._send, watchdog))
         try:
             answer: Completion | Media = await send(
@@ -123,6 +121,8 @@ class ProviderCall(ChainCall[Completion | Media]):
 
     async def _send(self, watchdog: Watchdog, step: AttemptStep) -> Completion | Media:
         request, reservation = await self._prepare(step)
+        if self._order.on_attempt:
+            self._order.on_attempt(step.model)
         client, model_id = self._client(step.model), step.model.partition("/")[2]
         meter = Meter(watchdog, self.clock, self._order.on_text)
         connect = self.route.timeouts.connect

@@ -31,6 +31,7 @@ async def dispatch(
     except BaseException as error:
         if isinstance(error, AtlasError):
             error.request_id, error.attempts = request_id, tuple(order.attempts)
+            error.target = route.chain or route.candidates[0].name
         _finish(services, route, scope, order, began, kind_of(error))
         raise
     duration = _finish(services, route, scope, order, began, "ok")

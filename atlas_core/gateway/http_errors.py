@@ -128,11 +128,18 @@ def _answer(error: AtlasError, causes: tuple[AtlasError, ...]) -> tuple[int, str
         answers = {_ANSWERS.get(kind) for kind in kinds}
         if len(answers) == 1 and kinds <= {"rate_limit", "unpriced", *_KEY_REJECTED}:
             return _ANSWERS[kinds.pop()]
-    elif _kind(error) in _ANSWERS:
+    elif _kind(error) in _ANSWERS and not _is_retired_from_chain(error):
         return _ANSWERS[_kind(error)]
     if isinstance(error, ProviderError):
         return 503, error.kind, "No model can answer now. Try again later."
     return 500, "internal_error", "The service had an internal error."
+
+
+def _is_retired_from_chain(error: AtlasError) -> bool:
+    """The settings chose the missing model, so it is an outage and no mistake of the caller's."""
+    if not isinstance(error, ProviderError) or _kind(error) != "model_not_found":
+        return False
+    return error.target not in (None, error.source)
 
 
 def _is_own_refusal(error: AtlasError) -> bool:

@@ -27,6 +27,7 @@ _MOST_INPUTS = 2_048
 _MESSAGE_FIELDS = frozenset({"role", "content", "name", "tool_calls", "tool_call_id", "parsed"})
 _CALL_FIELDS = frozenset({"id", "type", "function", "index"})
 _FUNCTION_FIELDS = frozenset({"name", "arguments", "parsed_arguments"})
+_IMAGE_FIELDS = frozenset({"url", "detail"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -194,9 +195,7 @@ def _check_message(item: dict[str, Any], path: str) -> None:
             here = f"{path}content[{index}]."
             _check_known(part, frozenset({"type", part["type"]}), here)
             if part["type"] == "image_url":
-                image = Fields(part["image_url"], f"{here}image_url")
-                image.required("url", str)
-                image.finish({"detail": ("auto",)})
+                _check_known(part["image_url"], _IMAGE_FIELDS, f"{here}image_url.")
 
 
 def _check_known(table: dict[str, Any], known: frozenset[str], path: str) -> None:

@@ -1,4 +1,6 @@
 import base64
+import json
+import re
 import threading
 
 import openai
@@ -98,6 +100,52 @@ def test_options_reach_the_provider(serve_provider, serve_gateway):
     sent = provider.requests[0].json
     sent["response_format"]["json_schema"].pop("strict", None)
     assert {name: sent.get(name) for name in options} == options
+
+
+@pytest.mark.parametrize(
+    ("protocol", "details", "sent"),
+    [
+        ("openai_chat", ["low", "auto", "high"], ["low", "high"]),
+        ("openai_responses", ["low", "auto", "high"], ["low", "auto", "high"]),
+        ("gemini", ["low", "low"], ["MEDIA_RESOLUTION_LOW"]),
+        ("gemini", ["low", "high"], []),
+        ("anthropic", ["low", "high"], []),
+    ],
+)
+def test_an_images_detail_is_passed_on_or_translated(
+    protocol, details, sent, serve_provider, serve_gateway
+):
+    provider = serve_provider("A cat", protocol=protocol)
+    url = "data:image/png;base64,aGk="
+    parts = [{"type": "image_url", "image_url": {"url": url, "detail": d}} for d in details]
+
+    serve_gateway(chain_settings(provider)).ask([{"role": "user", "content": parts}])
+
+    body = json.dumps(provider.requests[0].json)
+    assert re.findall(r'"(?:detail|mediaResolution)": "(\w+)"', body) == sent
+
+
+def test_a_retired_model_is_the_callers_mistake_only_if_it_named_it(serve_provider, serve_gateway):
+    gateway = serve_gateway(chain_settings(serve_provider(Fail("model_not_found"))))
+
+    # After the first, the open breaker answers.
+    statuses = [gateway.post(model=m).status_code for m in ("default", "default", "a/model")]
+
+    assert statuses == [503, 503, 404]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_an_attempt_that_a_budget_refused_is_not_counted(stream, serve_provider, serve_gateway):
+    settings = chain_settings(
+        serve_provider("Dear"),
+        serve_provider("Cheap"),
+        chains={"cheap": {"models": ["b/model"]}},
+        budgets={"cap": {"period": "day", "tokens": 0, "when_spent": "cheap"}},
+    )
+
+    headers = serve_gateway(settings).post(stream=stream).headers
+
+    assert (headers["x-atlas-model"], headers["x-atlas-attempts"]) == ("b/model", "1")
 
 
 def test_an_option_that_the_model_lacks_is_refused_by_name(serve_provider, serve_gateway):

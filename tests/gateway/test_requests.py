@@ -46,7 +46,7 @@ def user_part(part):
         (user_part({"type": "input_audio"}), "messages[0].content[0].type"),
         (user_part({"type": "text", "text": "a", "cache": 1}), "messages[0].content[0].cache"),
         (
-            user_part({"type": "image_url", "image_url": IMAGE | {"detail": "low"}}),
+            user_part({"type": "image_url", "image_url": IMAGE | {"detail": "sharp"}}),
             "messages[0].content[0].image_url.detail",
         ),
     ],

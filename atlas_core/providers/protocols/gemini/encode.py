@@ -54,6 +54,8 @@ def _generation_config(request: Request) -> Json:
     thinking = (
         {"thinkingBudget": 0} if effort == "none" else {"thinkingLevel": (effort or "").upper()}
     )
+    # One resolution serves the whole request, and the default is the close look.
+    details = {image.detail for message in request.messages for image in message.images}
     return given(
         {
             "maxOutputTokens": request.max_output_tokens,
@@ -65,6 +67,7 @@ def _generation_config(request: Request) -> Json:
             "presencePenalty": request.presence_penalty or None,
             "frequencyPenalty": request.frequency_penalty or None,
             "thinkingConfig": thinking if effort else None,
+            "mediaResolution": "MEDIA_RESOLUTION_LOW" if details == {"low"} else None,
             "responseMimeType": wanted and "application/json",
             "responseJsonSchema": wanted and wanted.schema,
         }

@@ -98,7 +98,8 @@ def _message(message: Message, target: Target) -> Json:
     if not message.images:
         return {"role": message.role, "content": message.text}
     content: list[Json] = [{"type": "text", "text": message.text}] if message.text else []
-    content += [{"type": "image_url", "image_url": {"url": image_url(i)}} for i in message.images]
+    sources = (given({"url": image_url(image), "detail": image.detail}) for image in message.images)
+    content += [{"type": "image_url", "image_url": source} for source in sources]
     return {"role": message.role, "content": content}
 
 

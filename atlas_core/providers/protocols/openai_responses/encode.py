@@ -74,7 +74,7 @@ def _items(message: Message, source: str) -> list[Json]:
         return [{"role": message.role, "content": message.text}]
     content: list[Json] = [{"type": "input_text", "text": message.text}] if message.text else []
     content += [
-        {"type": "input_image", "image_url": image_url(image), "detail": "auto"}
+        {"type": "input_image", "image_url": image_url(image), "detail": image.detail or "auto"}
         for image in message.images
     ]
     return [{"role": message.role, "content": content}]
