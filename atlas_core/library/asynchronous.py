@@ -4,7 +4,7 @@ import mimetypes
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, Self, Unpack, overload
+from typing import Any, Literal, Self, TypeVar, Unpack, overload
 
 from atlas_core import limits
 from atlas_core.agents.records import Run
@@ -35,6 +35,8 @@ from atlas_core.prompts import Prompt, to_messages
 from atlas_core.providers.listing import ModelInfo, Voice
 from atlas_core.replies import MediaReply, Reply
 from atlas_core.settings import Settings
+
+T = TypeVar("T")
 
 
 class AsyncAtlas:
@@ -137,10 +139,9 @@ class AsyncAtlas:
         **options: Unpack[CallOptions],
     ) -> MediaReply:
         """Bytes are taken for WAV unless `media_type` says otherwise."""
-        if not isinstance(audio, bytes):
-            media_type = media_type or mimetypes.guess_type(audio)[0]
-            audio = _read_attachment(Path(audio))
-        request = TranscriptionRequest(audio, media_type or "audio/wav", language)
+        name, data = _read_audio(audio)
+        media_type = media_type or mimetypes.guess_type(name)[0] or "audio/wav"
+        request = TranscriptionRequest(data, media_type, language)
         return await self._media(target, request, options)
 
     async def embed(
@@ -153,6 +154,8 @@ class AsyncAtlas:
     ) -> MediaReply:
         """A chain falls back only to the same model at another provider."""
         batch = (texts,) if isinstance(texts, str) else tuple(texts)
+        if not all(isinstance(text, str) for text in batch):
+            raise InvalidRequestError("texts must be a string or a list of strings.", code="texts")
         return await self._media(target, EmbeddingRequest(batch, dimensions), options)
 
     def agent(self, name: str) -> "AsyncAgent":
@@ -229,7 +232,7 @@ async def run_agent(
         messages,
         user=options.get("user"),
         conversation=options.get("conversation"),
-        tools=options.get("tools") or (),
+        tools=_listed(options.get("tools")),
         output=options.get("output"),
         approve=options.get("approve"),
         on_event=put,
@@ -245,16 +248,27 @@ async def _text_request(engine: Engine, prompt: Prompt, options: TextOptions) ->
         messages = (Message("system", instructions), *messages)
     if stop := rest.pop("stop", None):
         rest["stop"] = (stop,) if isinstance(stop, str) else tuple(stop)
-    if offered := list(rest.pop("tools", None) or ()):
+    if offered := _listed(rest.pop("tools", None)):
         specs = [item for item in offered if isinstance(item, ToolSpec)]
         tools = await engine.toolbox.resolve(t for t in offered if not isinstance(t, ToolSpec))
         rest["tools"] = (*specs, *(tool.spec for tool in tools.values()))
     return Request(messages, **rest)
 
 
-def _read_attachment(path: Path) -> bytes:
+def _read_audio(audio: AudioSource) -> tuple[str, bytes]:
+    """Its name, if it has one, and its bytes."""
+    if isinstance(audio, bytes | bytearray):
+        return "", bytes(audio)
+    if not isinstance(audio, str | Path):
+        return str(getattr(audio, "name", "")), audio.read(limits.ATTACHMENT_BYTES + 1)
     try:
-        with path.open("rb") as file:
-            return file.read(limits.ATTACHMENT_BYTES + 1)
+        with Path(audio).open("rb") as file:
+            return _read_audio(file)
     except OSError as error:
-        raise InvalidRequestError(f"Cannot read {path}: {error.strerror}.") from None
+        raise InvalidRequestError(f"Cannot read {audio}: {error.strerror}.") from None
+
+
+def _listed(tools: Iterable[T] | None) -> list[T]:
+    if isinstance(tools, str):
+        raise TypeError(f"tools takes a list, such as [{tools!r}].")
+    return list(tools or ())

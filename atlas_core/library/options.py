@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, BinaryIO, TypedDict
 
 from pydantic import BaseModel
 
@@ -11,8 +11,8 @@ from atlas_core.messages import Image, JsonFormat, ToolSpec
 
 #: A function, or the name of a registered tool.
 ToolReference = str | Callable[..., Any]
-#: Bytes, or a file whose name says what kind it is.
-AudioSource = bytes | str | Path
+#: Bytes, or a path or open file whose name says what kind it is.
+AudioSource = bytes | bytearray | str | Path | BinaryIO
 
 
 class CallOptions(TypedDict, total=False):

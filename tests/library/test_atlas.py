@@ -236,3 +236,30 @@ def test_a_listener_that_raises_breaks_no_call_and_no_other_listener(serve_provi
         stop()
         atlas.text("default", "Hi")
     assert [event.type for event in heard] == ["attempt", "call"]
+
+
+def test_audio_may_be_bytes_a_path_or_an_open_file(location, serve_provider, tmp_path):
+    path = tmp_path / "note.mp3"
+    path.write_bytes(b"ID3 a note")
+    provider = serve_provider("Hello", protocol="gemini")
+    with Atlas(chain_settings(provider)) as atlas, path.open("rb") as file:
+        for audio in (path, str(path), file, bytearray(path.read_bytes())):
+            assert atlas.transcribe("default", audio).text == "Hello"
+    parts = [request.json["contents"][0]["parts"] for request in provider.requests]
+    sent = [part["inlineData"] for each in parts for part in each if "inlineData" in part]
+    assert {each["data"] for each in sent} == {"SUQzIGEgbm90ZQ=="}
+    assert [each["mimeType"] == "audio/wav" for each in sent] == [False, False, False, True]
+
+
+def test_arguments_of_the_wrong_shape_are_named_before_any_request(location, serve_provider):
+    provider = serve_provider("Hello")
+    with Atlas(chain_settings(provider)) as atlas:
+        with pytest.raises(TypeError, match="tools takes a list"):
+            atlas.text("default", "Hi", tools="calculator")
+        with pytest.raises(TypeError, match="tools takes a list"):
+            atlas.agent("assistant").run("Hi", tools="calculator")
+        with pytest.raises(errors.InvalidRequestError, match="images must be a list of Image"):
+            atlas.text("default", "Hi", images=[b"PNG"])
+        with pytest.raises(errors.InvalidRequestError, match="texts must be"):
+            atlas.embed("default", [[1, 2]])
+    assert provider.count == 0

@@ -64,8 +64,6 @@ class Toolbox:
 
     async def resolve(self, items: Iterable[str | ToolLike]) -> dict[str, Tool]:
         """The tools, by the name that the model sees. A function overrules its own name."""
-        if isinstance(items, str):
-            raise TypeError(f"tools takes a list, such as [{items!r}].")
         items = list(items)
         self._servers.retire_changed()
         given = _by_name(item for item in items if not isinstance(item, str))
