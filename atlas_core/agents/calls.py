@@ -49,7 +49,8 @@ class ToolCalls:
     ) -> None:
         self._work = work
         self._agent = agent
-        self._tools = tools
+        # Instructions name an MCP tool as the settings do, and a model may follow them.
+        self._tools = {tool.name: tool for tool in tools.values()} | dict(tools)
         self._context = context
         self._approve = approve
         self._loops = LoopDetector(agent.max_repeats)

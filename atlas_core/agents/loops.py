@@ -28,7 +28,7 @@ _READS_AS_ERROR = re.compile(
 _FINDINGS: dict[Pattern, str] = {
     "repeat": "made the same call to {tool} again and again, with the same result",
     "cycle": "went round the same few calls, with the same results",
-    "invalid_calls": "made one invalid tool call after another",
+    "invalid_calls": "kept making invalid tool calls",
     "same_error": "reworded a call to {tool} that kept getting the same error",
 }
 
@@ -91,6 +91,7 @@ class LoopDetector:
         self._repeats: dict[_Key, _Streak] = {}
         self._errors: dict[str, _Streak] = {}
         self._invalid = _Streak()
+        self._refused: dict[_Key, _Streak] = {}
         #: The turn of the first warning that no progress has followed.
         self._unheeded: int | None = None
 
@@ -105,11 +106,15 @@ class LoopDetector:
         self._number += 1
         key = _key(call)
         if problem is not None:
-            self._invalid.calls.append(_Made(self._number, self._turn, key, problem))
-            if len(self._invalid.calls) > self._allowed:
-                return self._found("invalid_calls", call, [self._invalid], problem)
+            made = _Made(self._number, self._turn, key, problem)
+            self._invalid.calls.append(made)
+            self._refused[key] = _extended(self._refused.get(key), made)
+            for streak in (self._invalid, self._refused[key]):
+                if len(streak.calls) > self._allowed:
+                    return self._found("invalid_calls", call, [streak], problem)
             return None
         self._invalid = _Streak()
+        self._refused.pop(key, None)
         if polls:
             return None
         repeats = self._repeats.get(key)

@@ -87,6 +87,14 @@ def test_a_string_of_invalid_calls_is_a_loop_and_the_warning_keeps_the_valid_cho
     assert "invented" not in run.loops[0].message
 
 
+def test_one_invalid_call_again_and_again_is_a_loop_whatever_comes_between():
+    run = Run()
+    for number in range(4):
+        run.call("invented", problem="The tools are: read.")
+        run.call("read", {"n": number})
+    assert run.verdicts[::2] == ["invalid", "invalid", "warn", "stop"]
+
+
 def test_slips_between_valid_calls_are_no_loop():
     run = Run()
     for number in range(10):

@@ -272,3 +272,10 @@ async def test_middleware_surrounds_the_run_and_each_tool(serve_provider, rig):
     run = await rig(a, tools=[note_tool([])], middleware=[Shout()]).run(on_event=heard.append)
     assert run.text == heard[-1].run.text == "DONE"
     assert said(a.requests[1])[::2] == [("user", "HEY"), ("tool", "sent HI!")]
+
+
+async def test_a_tool_may_be_called_by_its_name_in_the_settings(rig, serve_provider):
+    dotted = tool(lambda: "Found.", name="files.find")
+    made = rig(serve_provider(Call("files.find"), "Done."), tools=[dotted])
+    run = await made.run()
+    assert (run.steps[1].tool, run.steps[1].result) == ("files.find", "Found.")

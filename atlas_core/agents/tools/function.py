@@ -72,7 +72,8 @@ class FunctionTool(Tool, Generic[P, R]):
         if self.check is None:
             return None
         values = self._signature.values(arguments)
-        verdict = await calling.call(self._signature.bind_check(self.check, values, context))
+        check = self._signature.bind_check(self.check, values, context)
+        verdict = await calling.call(check, self.name)
         if verdict is False:
             return "Its own check refused these arguments."
         return verdict if isinstance(verdict, str) else None
@@ -80,7 +81,8 @@ class FunctionTool(Tool, Generic[P, R]):
     async def _execute(self, arguments: dict[str, Any], context: ToolContext) -> object:
         if self._signature.takes_context:
             await asyncio.to_thread(workspace.seed, context.workspace)
-        return await calling.call(self._signature.bind(self._signature.values(arguments), context))
+        bound = self._signature.bind(self._signature.values(arguments), context)
+        return await calling.call(bound, self.name)
 
 
 @overload

@@ -12,8 +12,9 @@ from typing import Annotated, Literal
 import pytest
 from pydantic import BaseModel, Field
 
-from atlas_core.agents.tools import ToolContext, ToolError, UnknownOutcomeError, tool
+from atlas_core.agents.tools import ToolContext, ToolError, UnknownOutcomeError, calling, tool
 from atlas_core.messages import ToolCall
+from tests.support.app import eventually
 
 
 class Speed(Enum):
@@ -238,6 +239,30 @@ async def test_stuck_blocking_tools_leave_the_loops_executor_free(bench):
         assert await asyncio.to_thread(lambda: "free") == "free"
     finally:
         release.set()
+
+
+async def test_a_tool_with_too_many_stuck_calls_is_out_of_use_until_they_end(bench, monkeypatch):
+    monkeypatch.setattr(calling, "MOST_STUCK", 2)
+    release, entered = threading.Event(), []
+
+    def hang():
+        entered.append(True)
+        release.wait()
+
+    try:
+        for count in (1, 2):
+            given_up = asyncio.create_task(bench.use(hang))
+            await asyncio.to_thread(eventually, lambda count=count: len(entered) == count)
+            given_up.cancel()
+            await asyncio.wait([given_up])
+        assert "out of use" in await bench.use(hang)
+        assert len(entered) == 2
+        assert await bench.use(order_status, order_id=7) == order_status(7)
+    finally:
+        release.set()
+    while "out of use" in await bench.use(hang):
+        await asyncio.sleep(0.01)
+    assert len(entered) == 3
 
 
 def test_a_stuck_blocking_tool_does_not_hold_up_the_exit():
