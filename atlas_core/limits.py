@@ -4,6 +4,7 @@ MIB = 1024 * 1024
 
 #: Text in all messages of one call. A million-token window holds about four million characters.
 PROMPT_CHARACTERS = 16_000_000
+PROMPT_MESSAGES = 100_000
 #: Images in one call, or the audio to transcribe.
 ATTACHMENT_BYTES = 50 * MIB
 SETTINGS_BYTES = 1 * MIB

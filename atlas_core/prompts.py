@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from atlas_core import limits
 from atlas_core.errors import InvalidRequestError
 from atlas_core.exact_json import loads_exactly
 from atlas_core.messages import Image, Message, Role, ToolCall
@@ -30,6 +31,8 @@ def to_messages(prompt: Prompt, images: Sequence[Image] = ()) -> tuple[Message, 
         return (Message("user", prompt, tuple(images)),)
     if not isinstance(prompt, list | tuple) or not prompt:
         raise _refusal("messages", "must be a string or a list of at least one message")
+    if len(prompt) > limits.PROMPT_MESSAGES:
+        raise _refusal("messages", f"must hold at most {limits.PROMPT_MESSAGES:,} messages")
     messages = []
     tool_names: dict[str, str] = {}
     for index, item in enumerate(prompt):

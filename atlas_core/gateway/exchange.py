@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Coroutine, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 import orjson
@@ -14,6 +15,8 @@ from atlas_core.gateway.http_errors import HttpError
 
 BODY_BYTES = 32 * limits.MIB
 BODY_SECONDS = 60
+#: Objects and lists in a body. Each is read on the loop that all calls share.
+BODY_PARTS = 200_000
 CALLS_IN_FLIGHT = 1024
 #: The bodies of all calls in flight together.
 BYTES_IN_FLIGHT = 512 * limits.MIB
@@ -74,6 +77,9 @@ class Exchange:
             raise Refusal(400, "invalid_json", f"The body is not JSON: {error}.") from None
         if not isinstance(body, dict):
             raise Refusal(400, "invalid_json", "The body must be a JSON object.")
+        if self._held > 2 * BODY_PARTS and _has_too_many_parts(body):
+            message = f"The body has over {BODY_PARTS:,} objects and lists. Send fewer messages."
+            raise Refusal(413, "request_too_large", message)
         if limits.too_deep(body):
             message = f"The body's nesting is over the limit of {limits.NESTING} levels."
             raise Refusal(400, "invalid_json", message)
@@ -140,6 +146,16 @@ def _check_size(size: int) -> None:
     if size > BODY_BYTES:
         message = f"The body is over the limit of {BODY_BYTES // limits.MIB} MiB. Send less."
         raise Refusal(413, "request_too_large", message)
+
+
+def _has_too_many_parts(body: dict[str, Any]) -> bool:
+    parts: list[Any] = [body]
+    for part in parts:
+        values = part.values() if isinstance(part, dict) else part
+        parts += islice((each for each in values if isinstance(each, dict | list)), BODY_PARTS)
+        if len(parts) > BODY_PARTS:
+            return True
+    return False
 
 
 def _busy(limit: str) -> Refusal:

@@ -72,3 +72,13 @@ def test_other_addresses_and_methods_get_an_error_in_the_same_shape(serve_gatewa
 
     assert http.post("/responses").json()["error"]["code"] == "unknown_url"
     assert http.get("/chat/completions").status_code == 405
+
+
+@pytest.mark.parametrize(("count", "status"), [(100_001, 400), (exchange.BODY_PARTS, 413)])
+def test_a_body_of_very_many_small_things_is_refused(count, status, serve_gateway):
+    body = {"model": "default", "messages": [{"role": "user", "content": "x"}] * count}
+
+    response = serve_gateway().http.post("/chat/completions", json=body)
+
+    assert response.status_code == status
+    assert "00,000" in response.json()["error"]["message"]
