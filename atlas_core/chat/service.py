@@ -21,6 +21,7 @@ from atlas_core.redaction import mask
 from atlas_core.store.conversations import Conversation, Signal
 from atlas_core.store.entries import Ending
 from atlas_core.store.tables.base import storable
+from atlas_core.threads import in_database_thread
 
 #: Seconds that running answers get to finish when the server shuts down.
 GRACE = 25.0
@@ -123,25 +124,25 @@ class Chat:
                 run.stop()
             await asyncio.wait([run.task for run in own])
         else:
-            await asyncio.to_thread(self._store.signal, _owner(viewer), name, "stop")
+            await in_database_thread(self._store.signal, _owner(viewer), name, "stop")
 
     async def decide(self, viewer: Viewer, name: str, ticket: str, *, approved: bool) -> None:
         """Answer the approval with this ticket, if it is still waiting."""
         owner = _owner(viewer)
-        found = await asyncio.to_thread(self._store.find, owner, name)
+        found = await in_database_thread(self._store.find, owner, name)
         if found is None or found.approval is None:
             return
         if approved and found.approval.runs_code and not rights_of(viewer).run_code:
             raise AccessDeniedError("Your role may not approve tools that run code. Ask an admin.")
         if found.approval.ticket == ticket:
             signal: Signal = "approve" if approved else "deny"
-            await asyncio.to_thread(self._store.signal, owner, name, signal, found.approval)
+            await in_database_thread(self._store.signal, owner, name, signal, found.approval)
         for run in self._own(viewer, name):
             run.look_now()
 
     async def delete(self, viewer: Viewer, name: str) -> None:
         await self.stop(viewer, name)
-        await asyncio.to_thread(self._store.delete, _owner(viewer), name)
+        await in_database_thread(self._store.delete, _owner(viewer), name)
 
     async def aclose(self, grace: float = GRACE) -> None:
         """Let running answers finish within `grace` seconds; the rest show as interrupted."""

@@ -11,6 +11,7 @@ from atlas_core.chat.live import LiveRun
 from atlas_core.errors import AtlasError, StorageError
 from atlas_core.events import ApprovalRequested, new_id
 from atlas_core.store.conversations import Approval, Conversations
+from atlas_core.threads import in_database_thread
 
 logger = logging.getLogger("atlas")
 
@@ -72,7 +73,7 @@ class Supervisor:
 
     async def _post(self, approval: Approval | None) -> None:
         post = self._store.post_approval
-        await asyncio.to_thread(post, self._owner, self._name, self.live.run_id, approval)
+        await in_database_thread(post, self._owner, self._name, self.live.run_id, approval)
         self.live.stage += 1
 
     async def _see_through(self, run: Callable[["Supervisor"], Awaitable[Run]]) -> None:
@@ -101,7 +102,7 @@ class Supervisor:
                 await self._read_signal()
 
     async def _read_signal(self) -> None:
-        found = await asyncio.to_thread(self._store.find, self._owner, self._name)
+        found = await in_database_thread(self._store.find, self._owner, self._name)
         if found is None or (found.run_id == self.live.run_id and found.signal == "stop"):
             self.stop()
         elif found.signal in ("approve", "deny") and found.approval:
