@@ -19,6 +19,7 @@ from atlas_core.budgets.saved import SavedBudgets
 from atlas_core.checks import check_request
 from atlas_core.engine.dispatch import dispatch
 from atlas_core.engine.order import Order, Services
+from atlas_core.engine.running import RunningCalls
 from atlas_core.engine.snapshot import Snapshot
 from atlas_core.engine.starter import starter_settings
 from atlas_core.engine.upkeep import Upkeep
@@ -92,6 +93,7 @@ class Engine:
         self._keys_version: object = None
         self._stored_keys: dict[tuple[str, str], str] = {}
         self._refreshing = threading.Lock()
+        self._running = RunningCalls()
         self._process: int | None = os.getpid()
         try:
             self.toolbox = Toolbox(
@@ -229,7 +231,9 @@ class Engine:
         return cast(MediaReply, await self._call(target, scope, order))
 
     async def disconnect(self) -> None:
-        """Close what lives on the event loop: connections and MCP servers."""
+        """Close what lives on the event loop: calls, connections and MCP servers."""
+        # Calls first: one that lost its connection would blame its provider, and fall back.
+        await self._running.stop()
         await self.toolbox.aclose()
         await self._transport.aclose()
 
@@ -241,11 +245,12 @@ class Engine:
         atexit.unregister(self.close)
         self._sync.stop()
         self._pruning.stop()
+        self.ledger.close()
+        # The log waits longest for a database that is away, so what follows finds it back.
+        self.log.close()
         with suppress(StorageError, SettingsError):
             self.breakers.sync()
             self._saved.charge()
-        self.ledger.close()
-        self.log.close()
         self.db.close()
 
     async def aclose(self) -> None:
@@ -255,7 +260,7 @@ class Engine:
             await asyncio.to_thread(self.close)
 
     def check_open(self) -> None:
-        if self._process is None:
+        if self._process is None or self._running.stopping:
             raise AtlasError("This Atlas is closed. Make a new one.")
         if not self.is_open:
             raise AtlasError("This Atlas was made before a fork. Make one in each worker process.")
@@ -269,7 +274,8 @@ class Engine:
             route = snapshot.route(step.target)
             return await dispatch(self.services, snapshot, route, step.scope, order)
 
-        return await self.middleware.wrap("call", call)(CallStep(scope, target, order.request))
+        wrapped = self.middleware.wrap("call", call)
+        return await self._running.run(wrapped(CallStep(scope, target, order.request)))
 
     def _follow_settings(self) -> None:
         current = self.snapshot

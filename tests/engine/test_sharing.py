@@ -4,7 +4,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from threading import Event
+from threading import Event, current_thread
 
 import pytest
 
@@ -107,3 +107,22 @@ def test_a_command_can_be_set_from_a_file_and_never_from_the_browser():
         save(with_command, author="ana", base=None, from_file=True)
         save(with_command.edited({("retry", "jitter"): 2}), author="ana", base=None)
         assert atlas.settings.retry.jitter == 2
+
+
+def test_a_breaker_outlives_an_exit_during_which_the_database_was_away(serve_provider, monkeypatch):
+    a, b = serve_provider(Fail("quota")), serve_provider("Backup.")
+    with Atlas(chain_settings(a, b)) as atlas:
+        db, write = atlas.engine.db, atlas.engine.db.write
+
+        def away_until_the_log_has_waited(*lock):
+            back = not atlas.engine.is_open and current_thread().name == "atlas-log"
+            if not back:
+                raise errors.StorageError("The database is locked.")
+            db.write = write
+            return write(*lock)
+
+        monkeypatch.setattr(db, "write", away_until_the_log_has_waited)
+        ask(atlas)
+    with Atlas(chain_settings(a, b)) as atlas:
+        ask(atlas)
+    assert a.count == 1
