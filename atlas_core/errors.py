@@ -209,6 +209,10 @@ class MalformedResponseError(ProviderError):
     summary = "sent an answer that cannot be used"
 
 
+#: Waiting cures none of these.
+_LASTING_KINDS = ("auth", "quota", "model_not_found", "permission")
+
+
 class CircuitOpenError(ProviderError):
     """No request was sent. `code` is the kind of error that opened the breaker, or "drained"."""
 
@@ -218,8 +222,7 @@ class CircuitOpenError(ProviderError):
 
     @property
     def user_message(self) -> str:
-        if self.code in ("auth", "quota", "model_not_found", "permission"):
-            # Waiting cures none of these, so the cause is the more useful thing to hear.
+        if self.code in _LASTING_KINDS:
             cause = ATTEMPT_ERRORS[self.code]
             return f"{self.source} {cause.summary}. {cause.advice}"
         return super().user_message
@@ -245,6 +248,12 @@ class AllModelsFailedError(ProviderError):
             for e in self.errors
         )
         return f"No model of chain {self.chain} could answer: {reasons}. {self._next_step()}"
+
+    def _next_step(self) -> str:
+        causes = [str(e.code) if isinstance(e, CircuitOpenError) else e.kind for e in self.errors]
+        if causes and all(cause in _LASTING_KINDS for cause in causes):
+            return ATTEMPT_ERRORS[causes[0]].advice
+        return super()._next_step()
 
     def __str__(self) -> str:
         return f"Every model of chain {self.chain} failed: {self.provider_message}"

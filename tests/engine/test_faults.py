@@ -222,3 +222,13 @@ def test_only_the_side_of_the_usage_that_was_not_counted_is_estimated(serve_prov
     assert usage.estimated and usage.input_tokens and usage.output_tokens
     assert usage.input_tokens == 1000 or usage.output_tokens == 700
     assert usage.cached_tokens == reported.cached_tokens
+
+
+def test_a_chain_that_waiting_cannot_cure_does_not_say_to_try_again(serve_provider):
+    with Atlas(
+        chain_settings(serve_provider(Fail("auth")), serve_provider(Fail("quota")))
+    ) as atlas:
+        for _ in ("asked", "skipped by their breakers"):
+            with pytest.raises(errors.AllModelsFailedError) as caught:
+                atlas.text("default", "Hi")
+            assert caught.value.user_message.endswith(errors.AuthenticationError.advice)
