@@ -102,6 +102,7 @@ class Engine:
                 home=self.home,
                 settings=lambda: self.settings,
                 secrets=self.secrets,
+                own_secrets=self._own_secrets,
                 identity=lambda provider: self.snapshot.identity(provider),
             )
             if settings is None and not self.history.latest_number():
@@ -162,15 +163,20 @@ class Engine:
 
     def secrets(self) -> frozenset[str]:
         """Every secret that this process knows, for taking them out of text."""
-        known = [client.endpoint.key for client in self.snapshot.clients.values()]
-        known += [*self._stored_keys.values(), self.location.secret_key]
-        known.append(make_url(url).password if (url := self.location.url) else None)
-        for variable in self.settings.alerts.notify_env:
-            known += self._environ.get(variable, "").replace(",", " ").split()
-        known += [
+        known = [
             self._environ.get(server.api_key_env or "") for server in self.settings.mcp.values()
         ]
         known += [value for name, value in self._environ.items() if name.endswith(_SECRET_NAMES)]
+        return self._own_secrets() | {secret.strip() for secret in known if secret}
+
+    def _own_secrets(self) -> frozenset[str]:
+        """Those that Atlas itself works with, which no MCP server is given."""
+        known = [client.endpoint.key for client in self.snapshot.clients.values()]
+        known += [*self._stored_keys.values(), self.location.secret_key]
+        known.append(self._environ.get("ATLAS_OIDC_CLIENT_SECRET"))
+        known.append(make_url(url).password if (url := self.location.url) else None)
+        for variable in self.settings.alerts.notify_env:
+            known += self._environ.get(variable, "").replace(",", " ").split()
         return frozenset(secret.strip() for secret in known if secret)
 
     def save_settings(

@@ -10,10 +10,11 @@ import pytest
 
 from atlas_core import errors, events
 from atlas_core.agents.records import ModelStep, RunCompleted, RunStarted, ToolCallStep
-from atlas_core.agents.tools import Rights, tool
+from atlas_core.agents.tools import Rights, ToolServerError, tool
 from atlas_core.messages import Usage
 from atlas_core.middleware import Middleware
 from atlas_core.providers.scripted import Call, Fail, Say
+from tests.support.mcp_server import COMMAND
 from tests.support.provider import PROTOCOLS
 from tests.support.runs import assert_paired, said, until
 
@@ -279,3 +280,28 @@ async def test_a_tool_may_be_called_by_its_name_in_the_settings(rig, serve_provi
     made = rig(serve_provider(Call("files.find"), "Done."), tools=[dotted])
     run = await made.run()
     assert (run.steps[1].tool, run.steps[1].result) == ("files.find", "Found.")
+
+
+@pytest.mark.parametrize("way_in", ["command", "url"])
+async def test_an_mcp_server_gets_its_own_key_and_never_a_providers(
+    way_in, rig, serve_provider, serve_mcp, monkeypatch
+):
+    monkeypatch.setenv("FILES_API_KEY", "the-servers-own-key")
+    monkeypatch.setenv("LAB_KEY", "a-providers-key")
+    url = f"{serve_mcp().url}/mcp" if way_in == "url" else None
+    name = "files.authorization" if url else "files.read.environment"
+    provider = serve_provider(Call(name), "Done.")
+
+    def rig_with(variable):
+        server = {"command": COMMAND, "env": [variable]}
+        return rig(
+            provider,
+            agent={"tools": [name], "allow": [name]},
+            mcp={"files": {"url": url, "api_key_env": variable} if url else server},
+            providers={"lab": {**provider.table(), "api_key_env": "LAB_KEY"}},
+        )
+
+    result = (await rig_with("FILES_API_KEY").run()).steps[1].result
+    assert ("Bearer [redacted]" if url else "'FILES_API_KEY': '[redacted]'") in result
+    with pytest.raises(ToolServerError, match="Atlas's own keys"):
+        await rig_with("LAB_KEY").run()

@@ -30,16 +30,20 @@ class Toolbox:
         home: Path,
         settings: Callable[[], Settings],
         secrets: Callable[[], Iterable[str]],
+        own_secrets: Callable[[], Iterable[str]],
         identity: Callable[[str], str] | None = None,
     ) -> None:
-        """`identity` gives a provider's part of a breaker's key; without it, all breakers count."""
+        """`secrets` are masked in results; `own_secrets`, a part of them, reach no MCP server.
+
+        `identity` gives a provider's part of a breaker's key; without it, all breakers count.
+        """
         self._identity = identity
         self._own = _by_name(tools)
         self._db = db
         self._home = home
         self._settings = settings
         self._engine_secrets = secrets
-        self._servers = McpServers(lambda: settings().mcp, secrets)
+        self._servers = McpServers(lambda: settings().mcp, own_secrets)
 
     @functools.cached_property
     def registered(self) -> dict[str, Tool]:

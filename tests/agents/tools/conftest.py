@@ -14,7 +14,11 @@ class Bench:
     def __init__(self, db, home):
         self.settings = Settings()
         self.toolbox = Toolbox(
-            db=db, home=home, settings=lambda: self.settings, secrets=lambda: [self.key]
+            db=db,
+            home=home,
+            settings=lambda: self.settings,
+            secrets=lambda: [self.key],
+            own_secrets=lambda: [self.key],
         )
         self.context = self.toolbox.context(user="ana", conversation="c1")
 

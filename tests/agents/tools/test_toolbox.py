@@ -44,7 +44,9 @@ async def test_a_given_function_stands_for_its_name(bench):
 
 async def test_registered_tools_overrule_the_built_in_ones(home):
     own = tool(lambda: "ours", name="calculator")
-    toolbox = Toolbox([own], db=None, home=home, settings=Settings, secrets=tuple)
+    toolbox = Toolbox(
+        [own], db=None, home=home, settings=Settings, secrets=tuple, own_secrets=tuple
+    )
     assert await toolbox.resolve(["calculator"]) == {"calculator": own}
 
 
