@@ -1,0 +1,105 @@
+"""What each request of a soak is, and the settings under which it runs. All follows from a seed."""
+
+import hashlib
+from dataclasses import dataclass
+from random import Random
+
+from atlas_core.settings import Settings
+from tests.support.budgets import daily
+from tests.support.provider import PROTOCOLS
+
+#: The share of each way of asking. "offer" gets tool calls back, and the client answers them.
+WAYS = {
+    "library.text": 20,
+    "library.stream": 12,
+    "library.restartable": 5,
+    "library.run": 8,
+    "library.run_stream": 5,
+    "gateway.text": 22,
+    "gateway.stream": 18,
+    "gateway.offer": 5,
+    "gateway.offer_stream": 5,
+}
+FICKLE = [f"fickle-{protocol}" for protocol in PROTOCOLS]
+STEADY = [f"steady-{protocol}" for protocol in PROTOCOLS]
+#: Of no shape that a pattern could know, so only knowing the key can mask it.
+KEYS = {name: hashlib.sha256(name.encode()).hexdigest()[:40] for name in (*FICKLE, *STEADY)}
+PRIVATE = "a private matter between the user and the model"
+OUTPUT_LIMIT = 64
+#: Dollars for a million tokens.
+INPUT_PRICE, OUTPUT_PRICE = 2, 8
+#: Dollars for each capped user, which pay for under half of that user's requests.
+CAP = 0.008
+
+_REQUESTS_A_CAPPED_USER = 500
+_CAPPED_SHARE = 0.15
+_CANCELLED_SHARE = 0.08
+
+
+@dataclass(frozen=True)
+class Order:
+    number: int
+    way: str
+    chain: str
+    user: str
+    #: Seconds after which the client goes away; 0 for at the first text; None if it stays.
+    leaves: float | None
+
+    @property
+    def prompt(self):
+        return f"Request {self.number} is {PRIVATE}."
+
+    @property
+    def is_capped(self):
+        return self.user.startswith("capped")
+
+    @property
+    def has_healthy_model(self):
+        return self.chain.startswith("safe")
+
+
+def order_of(seed, number):
+    dice = Random(f"{seed} {number}")
+    [way] = dice.choices(list(WAYS), WAYS.values())
+    chain = f"{'safe' if dice.random() < 0.8 else 'risky'}-{dice.randrange(len(PROTOCOLS))}"
+    # A name of its own ties a request to its rows in the log, even if its client has left.
+    capped = dice.random() < _CAPPED_SHARE
+    user = f"capped-{number // _REQUESTS_A_CAPPED_USER}" if capped else f"user-{number}"
+    leaves = None
+    if dice.random() < _CANCELLED_SHARE:
+        leaves = 0 if way.endswith("stream") and dice.random() < 0.5 else dice.uniform(0, 0.4) ** 2
+    return Order(number, way, chain, user, leaves)
+
+
+def variable_of(provider):
+    return f"SOAK_{provider.upper().replace('-', '_')}"
+
+
+def settings_for(url, refusing_url, requests, timeout):
+    """A safe chain ends in a healthy model, and a risky one has none."""
+    prices = {"models": {"model": {"input_price": INPUT_PRICE, "output_price": OUTPUT_PRICE}}}
+    providers = {"refusing": {"protocol": "openai_chat", "base_url": refusing_url, **prices}}
+    for name in KEYS:
+        address = {"protocol": name.partition("-")[2], "base_url": f"{url}/{name}/v1"}
+        providers[name] = {**address, "api_key_env": variable_of(name), **prices}
+    chains = {}
+    for index in range(len(PROTOCOLS)):
+        first, second = FICKLE[index], FICKLE[index - 1]
+        safe = [f"{name}/model" for name in (first, "refusing", second, STEADY[index - 2])]
+        chains[f"safe-{index}"] = {"models": safe, "fall_back_on_content_filter": True}
+        risky = [first, second] if index % 2 else [first]
+        chains[f"risky-{index}"] = {"models": [f"{name}/model" for name in risky]}
+    capped = [f"capped-{n}" for n in range(requests // _REQUESTS_A_CAPPED_USER + 1)]
+    agent = {"tools": ["ship"], "max_output_tokens": OUTPUT_LIMIT}
+    return Settings.from_dict(
+        {
+            "providers": providers,
+            "chains": chains,
+            "agents": {name: {"chain": name, **agent} for name in chains},
+            "budgets": {"capped": daily(per="user", only=capped, usd=CAP)},
+            # Short waits, so that breakers open and close, and models rest, all through the run.
+            "retry": {"max_attempts": 3, "base_delay": 0.01, "jitter": 0.01},
+            "breaker": {"reset_timeout": 0.02, "last_resort_probe": 0.01},
+            "timeouts": dict.fromkeys(("first_token", "idle", "response"), timeout),
+        }
+    )
