@@ -81,7 +81,8 @@ def _soak(folder, options):
         providers = start("providers", options.seed, folder / "received")
         settings = plan.settings_for(providers.url, refusing_url, options.requests, options.timeout)
         save_settings(settings)
-        measured = asyncio.run(_drive(folder, options, start("gateway"), providers))
+        gateway = start("gateway", "serve", "--port=0", "--gateway-only")
+        measured = asyncio.run(_drive(folder, options, gateway, providers))
     return checks.Evidence(folder, options, settings, measured)
 
 
