@@ -31,14 +31,17 @@ def buttons(row: DeltaGenerator, tile: Tile) -> None:
     if tile.breaker:
         offered["Close breaker"] = _close
     for label, action in offered.items():
-        if row.button(label, key=f"{label} {tile.name}", size="small"):
-            ask(partial(action, tile.name))
+        asked = (partial(action, tile.name),)
+        row.button(label, key=f"{label} {tile.name}", size="small", on_click=ask, args=asked)
 
 
 def ask(action: Callable[[], None]) -> None:
-    """Have the next full run of the page carry out `action`, or open its dialog."""
+    """A callback, so that no refresh loses the click: the next full run carries out `action`."""
     st.session_state[_ASKED] = action
-    st.rerun()
+
+
+def is_asked() -> bool:
+    return _ASKED in st.session_state
 
 
 def open_dialog() -> None:

@@ -48,8 +48,9 @@ def _chains(health: Health) -> None:
         with st.container(gap="xxsmall"):
             row = st.container(horizontal=True, vertical_alignment="center", wrap=False)
             row.markdown(f"**{literal(name)}**", width="stretch")
-            if len(models) > 1 and row.button("Drill", key=f"drill {name}", size="small"):
-                actions.ask(partial(actions.drill, name, models))
+            if len(models) > 1:
+                ask = partial(actions.ask, partial(actions.drill, name, models))
+                row.button("Drill", key=f"drill {name}", size="small", on_click=ask)
             st.markdown("  \n".join(_line(model, known.get(model)) for model in models))
             if len(models) == 1:
                 st.caption("It has no backup. Add one on the Chains page.")
@@ -80,10 +81,14 @@ def _schedule(interval: float) -> None:
         row.caption(f"A backup is probed when idle for {literal(format.duration(interval))}.")
     else:
         row.caption("Idle backups are not probed.")
-    if session.viewer().can(Role.ADMIN) and row.button("Change", type="tertiary", size="small"):
-        # A draft from an older revision would rerun the page, and so close the dialog.
-        save.Draft("probes").reset()
-        actions.ask(_edit_schedule)
+    if session.viewer().can(Role.ADMIN):
+        row.button("Change", type="tertiary", size="small", on_click=_ask_for_schedule)
+
+
+def _ask_for_schedule() -> None:
+    # A draft from an older revision would rerun the page, and so close the dialog.
+    save.Draft("probes").reset()
+    actions.ask(_edit_schedule)
 
 
 @st.dialog("Scheduled probes", icon=":material/schedule:")

@@ -32,7 +32,7 @@ def banner(health: Health) -> None:
             " &nbsp; ".join(f"{tiles.badge(each)} {literal(each.name, 60)}" for each in out)
         )
     try:
-        firing = Alerts(session.engine().db).firing() if health.traffic == "live" else []
+        firing = Alerts(session.engine().db).firing()
     except StorageError:
         return  # The page has said so already.
     if firing:

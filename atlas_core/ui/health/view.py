@@ -14,6 +14,7 @@ _SPANS = {"15m": 900, "1h": 3600, "24h": 86400, "7d": 7 * 86400}
 _TRAFFIC: dict[Shown, str] = {"live": "Real", "sandbox": "Sandbox"}
 _REFRESH_SECONDS = 3
 _LAST = "health.last"
+_USUAL = "health.usual"
 
 
 def draw() -> None:
@@ -28,6 +29,9 @@ def draw() -> None:
         label_visibility="collapsed",
     )
     usual = _usual_traffic()
+    if (st.session_state.get(_USUAL), usual) == ("sandbox", "live"):
+        st.session_state["traffic"] = usual
+    st.session_state[_USUAL] = usual
     traffic = row.segmented_control(
         "Traffic",
         list(_TRAFFIC),
@@ -38,9 +42,10 @@ def draw() -> None:
         bind="query-params",
         label_visibility="collapsed",
     )
-    _live(_SPANS[span], traffic)
     # Outside the fragment, whose next refresh would close it.
-    actions.open_dialog()
+    with st.container(), notices.reported():
+        actions.open_dialog()
+    _live(_SPANS[span], traffic)
 
 
 def _usual_traffic() -> Shown:
@@ -48,12 +53,17 @@ def _usual_traffic() -> Shown:
     try:
         return usual_traffic(engine.db, engine.settings, engine.clock.now())
     except StorageError:
-        return "live"
+        known: Shown = st.session_state.get(_USUAL, "live")
+        return known
 
 
 @st.fragment(run_every=_REFRESH_SECONDS)
 def _live(span: int, traffic: Shown) -> None:
     viewer = session.authorize(Role.OPERATOR)
+    if actions.is_asked():
+        st.rerun()
+    if st.session_state[_USUAL] == "sandbox" and _usual_traffic() == "live":
+        st.rerun()  # The first real traffic has come while the page was open.
     # One container, so that a notice which comes and goes moves nothing below it to a new place.
     with st.container(gap="xsmall"):
         health = _load(span, traffic)

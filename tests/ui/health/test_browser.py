@@ -33,7 +33,8 @@ def test_an_outage_is_seen_reported_drained_traced_and_resolved(
         dialog.get_by_role("button", name="Run the drill").click()
         expect(dialog).to_contain_text("b/model answered in")
         expect(backup).to_contain_text("A test request was answered")
-        page.keyboard.press("Escape")
+        dialog.get_by_role("button", name="Close").click()
+        expect(dialog).to_be_hidden()
 
         a.script(Fail("overloaded", message="No capacity left"))
         b.script(Fail("server"))
@@ -77,3 +78,14 @@ def test_an_outage_is_seen_reported_drained_traced_and_resolved(
     webhook.wait_for(f"Resolved: {DOWN}")
     assert [notice["title"] for notice in webhook.notices] == [DOWN, f"Resolved: {DOWN}"]
     assert "Traceback" not in server.output
+
+
+def test_an_open_page_turns_from_the_sandbox_to_the_first_real_traffic(
+    serve_atlas, serve_provider, page
+):
+    page.goto(f"{serve_atlas().url}/health")
+    expect(page.get_by_text("Sandbox traffic only")).to_be_visible()
+    with Atlas(chain_settings(serve_provider("Hi"))) as script:
+        script.text("default", "Hello")
+    expect(page.locator(".st-key-tile-a-model")).to_contain_text("Healthy")
+    expect(page.get_by_text("Sandbox traffic only")).to_be_hidden()
