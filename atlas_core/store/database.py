@@ -19,6 +19,7 @@ from atlas_core.store.location import Location
 from atlas_core.store.marks import read_mark, set_mark
 
 SECRET_KEY_MARK = "secret_key"
+_FAILURES = (exc.DBAPIError, exc.TimeoutError, sqlite3.Error)
 
 
 class RowRefusedError(StorageError):
@@ -37,6 +38,8 @@ class Database:
         check_secret_key(location.secret_key, required=not self.is_sqlite)
         self.engine = open_engine(self._url)
         self._writing = threading.Lock()
+        #: SQLite's connection for writes. It belongs to whoever holds `_writing`.
+        self._writer: Connection | None = None
         try:
             self._migrate()
             if verify_key:
@@ -55,7 +58,7 @@ class Database:
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (exc.DBAPIError, exc.TimeoutError, sqlite3.Error) as error:
+        except _FAILURES as error:
             raise self._translated(error) from None
 
     @contextmanager
@@ -65,21 +68,10 @@ class Database:
         Transactions that name the same `lock` run one at a time across all processes, so they
         may read a row and then change it. On SQLite all of them do.
         """
-        # Threads queue here, because SQLite waits for its own lock by sleeping and polling.
-        if self.is_sqlite and not self._writing.acquire(timeout=LOCK_SECONDS):
-            raise self._translated(TimeoutError("database is locked"))
         try:
-            with self.read() as connection:
-                if self.is_sqlite:
-                    connection.exec_driver_sql("BEGIN IMMEDIATE")
-                elif lock is not None:
-                    number = zlib.crc32(f"atlas {lock}".encode(errors="replace"))
-                    connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({number})")
-                yield connection
-                connection.commit()
-        finally:
-            if self.is_sqlite:
-                self._writing.release()
+            yield from self._on_sqlite() if self.is_sqlite else self._on_postgres(lock)
+        except _FAILURES as error:
+            raise self._translated(error) from None
 
     def claim_key(self, connection: Connection) -> None:
         """Tie the database to this process's secret key, or raise if it is tied to another."""
@@ -90,7 +82,41 @@ class Database:
             raise WrongSecretKeyError
 
     def close(self) -> None:
+        if self._writing.acquire(timeout=LOCK_SECONDS):
+            self._drop_writer()
+            self._writing.release()
         self.engine.dispose()
+
+    def _on_sqlite(self) -> Iterator[Connection]:
+        """Every call under a budget comes here twice, so it avoids the pool's work."""
+        # Threads queue here, because SQLite waits for its own lock by sleeping and polling.
+        if not self._writing.acquire(timeout=LOCK_SECONDS):
+            raise self._translated(TimeoutError("database is locked"))
+        try:
+            connection = self._writer = self._writer or self.engine.connect()
+            connection.begin()
+            connection.connection.cursor().execute("BEGIN IMMEDIATE")
+            yield connection
+            connection.commit()
+        except BaseException:
+            self._drop_writer()
+            raise
+        finally:
+            self._writing.release()
+
+    def _drop_writer(self) -> None:
+        """Rolls back whatever it has begun."""
+        writer, self._writer = self._writer, None
+        if writer:
+            writer.close()
+
+    def _on_postgres(self, lock: str | None) -> Iterator[Connection]:
+        with self.engine.connect() as connection:
+            if lock is not None:
+                number = zlib.crc32(f"atlas {lock}".encode(errors="replace"))
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({number})")
+            yield connection
+            connection.commit()
 
     def _migrate(self) -> None:
         with self.read() as connection:

@@ -181,7 +181,8 @@ def test_closing_outlasts_a_lock_that_one_write_would_not(location, monkeypatch)
         writer(attempt())
         assert not writer.flush()
         assert "locked" in str(writer.failure)
-        event.listen(db.engine, "handle_error", lambda _: other.close())
+        # A write that fails gives its connection back.
+        event.listen(db.engine, "checkin", lambda *_: other.close())
         writer.close(patience=60)
         assert numbers(db) == [1]
 
@@ -190,9 +191,9 @@ def test_closing_outlasts_a_lock_that_one_write_would_not(location, monkeypatch)
 def test_a_full_disk_delays_rows_within_the_bound_and_the_gap_is_logged(database, caplog):
     pages = 1
 
-    @event.listens_for(database.engine, "checkout")
-    def limit_size(connection, *_):
-        connection.execute(f"PRAGMA max_page_count = {pages}")
+    @event.listens_for(database.engine, "begin")
+    def limit_size(connection):
+        connection.connection.execute(f"PRAGMA max_page_count = {pages}")
 
     with closing(LogWriter(database, capacity=1000)) as writer:
         for number in range(1000):
