@@ -51,20 +51,22 @@ class Orders:
         return await _measured(client, all_at_once, repeats=1, units=count)
 
     async def outages(
-        self, rows: list[tuple[dict[str, Any], bool]], count: int, patience: float
+        self, rows: list[tuple[dict[str, Any], bool]], seconds: float, patience: float
     ) -> list[list[Figures]]:
-        """For each setup, streamed or not: the outcomes of `count` calls, begun a second apart."""
+        """For each setup, streamed or not: the outcomes of calls in a row, one a second at most."""
 
-        async def call(client: Contender, streamed: bool, delay: float) -> Figures:
+        async def caller(client: Contender, streamed: bool, delay: float) -> list[Figures]:
             await asyncio.sleep(delay)
-            return await _outcome(_streamed(client) if streamed else client.text(), patience)
+            outcomes, until = [], time.perf_counter() + seconds
+            while time.perf_counter() < until:
+                call = _streamed(client) if streamed else client.text()
+                outcomes.append(await _outcome(call, patience))
+                await asyncio.sleep(max(1 - outcomes[-1]["seconds"], 0))
+            return outcomes
 
         clients = [(self.client(setup), streamed) for setup, streamed in rows]
         return await asyncio.gather(
-            *(
-                asyncio.gather(*(call(*row, n + place / len(rows)) for n in range(count)))
-                for place, row in enumerate(clients)
-            )
+            *(caller(*row, place / len(rows)) for place, row in enumerate(clients))
         )
 
     async def loop(self, setup: dict[str, Any], patience: float) -> Figures:
