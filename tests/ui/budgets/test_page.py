@@ -3,6 +3,8 @@ from playwright.sync_api import expect
 
 from atlas_core import Atlas, errors
 from atlas_core.access import Role, Viewer
+from atlas_core.budgets.caps import Cap
+from atlas_core.store.meters import Lease, MeterStore
 from atlas_core.ui import session
 from tests.support.browser import settle
 from tests.support.budgets import PRICES, costing, daily
@@ -52,6 +54,20 @@ def test_an_operator_sees_everything_and_edits_nothing(open_page, used, monkeypa
     assert len(app.dataframe[1].value["Request id"]) == 4
     assert not app.button
     assert ("Left", "$0.70") in figures(app.selectbox[0].set_value("ana").run())
+
+
+def test_a_card_says_what_dead_processes_were_charged(open_page, used):
+    db, now = open_page.engine.db, open_page.engine.clock.now
+    store = MeterStore(db)
+    with store.locked(now) as meters:
+        key = Cap("company", used.budgets["company"], "").meter(now(), sandbox=False)
+        meters.get(key)
+        meters.hold("lost", [key], 2_000_000_000, 500)
+        meters.expire(Lease(store.owner, now()))
+    app = open_page("budgets", used)
+    assert {("Left", "$46.80"), ("Total", "$1.20")} <= set(figures(app))
+    captions = [caption.value.replace("\\", "") for caption in app.caption]
+    assert sum("Includes $2.00 and 500 tokens for 1 call" in text for text in captions) == 1
 
 
 def test_a_user_sees_only_their_own(open_page, used, monkeypatch):
