@@ -105,7 +105,13 @@ def test_slips_between_valid_calls_are_no_loop():
 
 @pytest.mark.parametrize(
     ("result", "failed"),
-    [("index offline", True), ("Error: offline", False), ('{"error": "offline"}', False)],
+    [
+        ("index offline", True),
+        ("Error: offline", False),
+        ('{"error": "offline"}', False),
+        ("Permission denied", False),
+        ("Invalid query.", False),
+    ],
 )
 def test_reworded_calls_that_keep_getting_one_error_are_a_loop(result, failed):
     run = Run()
