@@ -17,7 +17,7 @@ SIGN_IN_SECONDS = 24 * 3600
 DOMAIN = re.compile(r"[a-z0-9-]+(?:\.[a-z0-9-]+)+", re.ASCII | re.IGNORECASE)
 _EMAIL = re.compile(rf"[\w.!#$%&'*+/=?^`{{|}}~-]+@{DOMAIN.pattern}", DOMAIN.flags)
 # No e-mail address has a colon, so a name with this prefix cannot pass for one.
-_SUBJECT_PREFIX = "id:"
+SUBJECT_PREFIX = "id:"
 
 
 def is_email(name: str) -> bool:
@@ -54,7 +54,7 @@ class Identity:
         # Some providers send the flag as text.
         verified = str(claims.get("email_verified")).lower() == "true"
         trusted = verified and isinstance(email, str) and is_email(email)
-        name = person(str(email)) if trusted else f"{_SUBJECT_PREFIX}{subject}"
+        name = person(str(email)) if trusted else f"{SUBJECT_PREFIX}{subject}"
         found = claims.get(groups_claim)
         groups = (g for g in (found if isinstance(found, list) else [found]) if isinstance(g, str))
         return cls(name, frozenset(groups), issued + SIGN_IN_SECONDS) if is_name(name) else None

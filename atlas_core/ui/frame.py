@@ -13,7 +13,6 @@ from atlas_core.ui import notices, session
 from atlas_core.ui.access import account
 
 _ASSETS = Path(__file__).parent / "assets"
-_WATCH_SECONDS = 1.5
 _DATABASE_AWAY = (
     "Atlas cannot reach its database. Gateway calls without a budget go on, and are logged when "
     "it is back. Until then nothing can be saved, and calls under a budget are refused."
@@ -69,8 +68,6 @@ def draw() -> None:
             sections.setdefault(entry.section, []).append(page)
             roles[page.title] = entry.role
     page = st.navigation(sections, position="sidebar" if viewer.role else "hidden", expanded=True)
-    if viewer.signed_in:
-        _watch(_circumstances())
     if not viewer.role:
         account.entrance(viewer)
         return
@@ -86,17 +83,6 @@ def draw() -> None:
     with notices.reported():
         session.authorize(roles[page.title])
         page.run()
-
-
-@st.fragment(run_every=_WATCH_SECONDS)
-def _watch(drawn_in: tuple[Role, bool]) -> None:
-    """Draws the page anew on a change, so that nothing stays on show without its role."""
-    if _circumstances() != drawn_in:
-        st.rerun()
-
-
-def _circumstances() -> tuple[Role, bool]:
-    return session.viewer().role, session.engine().storage_trouble is None
 
 
 def explain(failure: Exception) -> bool:

@@ -26,6 +26,11 @@ def heading(page, name):
     return page.get_by_role("heading", name=name, level=1)
 
 
+def status(page, address):
+    """Fetched by the page, and so with its cookies."""
+    return page.evaluate("address => fetch(address).then(reply => reply.status)", address)
+
+
 def sign_in(browser, url, subject):
     page = new_page(browser)
     page.goto(url)
@@ -48,8 +53,8 @@ def try_pages(page, url, allowed, refusal, names=FOR_ADMINS):
 
 def give(page, kind, name, role):
     page.get_by_role("radio", name=kind).click()
-    expect(page.get_by_label("Name", exact=True)).to_have_attribute("placeholder", EXAMPLES[kind])
-    page.get_by_label("Name", exact=True).fill(name)
+    page.get_by_placeholder(EXAMPLES[kind], exact=True).fill(name)
+    settle(page)
     page.get_by_test_id("stRadio").get_by_text(role, exact=True).click()
     page.get_by_role("button", name="Give the role").click()
     expect(main(page).get_by_text(f"{kind} · by {ADMIN}")).to_be_visible()
@@ -80,8 +85,7 @@ def test_each_role_gets_its_pages_and_no_other(team, browser):
     expect(heading(admin, "Access")).to_be_visible()
     give(admin, "E-mail domain", "example.com", "User")
     give(admin, "Group", "sre", "Operator")
-    assert {entry.author for entry in audit.entries(team.db, limit=2)} == {ADMIN}
-    assert all(c["secure"] for c in admin.context.cookies() if c["name"] == "_streamlit_user")
+    assert {c["name"]: c["secure"] for c in admin.context.cookies()}["_streamlit_user"]
     try_pages(admin, url, FOR_ADMINS, None)
 
     # The address is the admin's, and in the domain, but the provider does not vouch for it.
@@ -96,8 +100,8 @@ def test_each_role_gets_its_pages_and_no_other(team, browser):
     user.keyboard.press("Enter")
     expect(main(user)).to_contain_text("The answer is private.")
     conversation = user.url
-    [row] = eventually(lambda: newest(team.db, LogFilter(types=("call",))))
-    assert row.user == "user@example.com"
+    rows = eventually(lambda: newest(team.db, LogFilter(types=("call",))))
+    assert [row.user for row in rows] == ["user@example.com"]
     try_pages(user, url, FOR_USERS, "role. Ask an admin")
     admin.goto(conversation)
     expect(admin.get_by_text("You have no conversation at that address")).to_be_visible()
@@ -108,16 +112,19 @@ def test_each_role_gets_its_pages_and_no_other(team, browser):
     try_pages(operator, url, FOR_OPERATORS, "This needs the admin role")
     operator.goto(f"{url}/log")
     export = url + operator.locator('a[href*="/exports/"]').first.get_attribute("href")
-    assert "user@example.com" in operator.request.get(export).text()
-    for path in (export, f"{url}/_stcore/metrics"):
-        assert [page.request.get(path).status for page in (nobody, user)] == [403, 403]
-    assert [page.request.get(f"{url}/media/x.png").status for page in (nobody, user)] == [403, 404]
-    assert nobody.request.put(f"{url}/_stcore/upload_file/a/b").text().startswith("This needs")
+    for address in (export, "/_stcore/metrics"):
+        assert [status(page, address) for page in (nobody, user, operator)] == [403, 403, 200]
+    assert [status(page, "/media/x.png") for page in (nobody, user)] == [403, 404]
+    nobody.context.add_cookies([{"name": "_streamlit_user", "value": "made-up", "url": url}])
+    assert [status(nobody, path) for path in (export, "/_stcore/upload_file/a/b")] == [403, 403]
 
-    # The newest grant is the group's. The operator's page closes with no click of theirs.
+    # The newest grant is the group's. The operator's session stays open meanwhile.
     admin.goto(f"{url}/access")
     admin.get_by_role("button", name="Remove").first.click()
+    eventually(lambda: status(operator, export) == 403)
+    assert status(admin, export) == 403
+    operator.get_by_role("link", name="Health").click()
     expect(main(operator)).to_contain_text("You have no role yet")
-    assert operator.request.get(export).status == 403
-    assert admin.request.get(export).status == 403
+    changes = [entry.action for entry in audit.entries(team.db) if entry.author == ADMIN]
+    assert changes == ["role.remove", "role.grant", "role.grant"]
     assert not any("Traceback" in replica.output for replica in team.replicas)

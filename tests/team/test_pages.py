@@ -45,8 +45,8 @@ def test_an_admin_chooses_who_runs_code_and_which_key_reads_the_metrics(team):
     assert "not sandboxed" in said(app.warning)
     press(app, "Save")
     assert access.code_role.label == "operator"
-    for reads in (True, False):
-        app.toggle[0].set_value(reads).run()
+    for label, reads in (("Allow", True), ("Stop", False)):
+        press(app, label)
         assert access.reads_metrics(keys.active()[0]) == reads
 
 

@@ -3,25 +3,22 @@
 import streamlit as st
 
 from atlas_core.access import Viewer
+from atlas_core.access.identity import SUBJECT_PREFIX
 from atlas_core.access.sign_in import Oidc
 from atlas_core.ui import notices, session
 from atlas_core.ui.text import plain
 
 
 def entrance(viewer: Viewer) -> None:
-    st.set_page_config(page_title="Sign in · Atlas", layout="centered")
+    st.set_page_config(page_title="Sign in · Atlas")
     st.space("large")
-    if not viewer.signed_in:
-        advice = "Use your organization's account."
-        with notices.empty("Sign in to Atlas", advice, icon=":material/lock:"):
-            st.button("Sign in", type="primary", on_click=st.login)
-        return
-    advice = "Send an admin the name below. This page opens as soon as they give you a role."
-    if viewer.name.startswith("id:"):
-        advice += " It is your id, because your e-mail address is not verified."
-    with notices.empty("You have no role yet", advice, icon=":material/person_alert:"):
-        st.code(viewer.name, language=None, wrap_lines=True, width="content")
-        _sign_out()
+    with st.container(horizontal_alignment="center").container(width=520):
+        if viewer.signed_in:
+            _no_role(viewer)
+        else:
+            advice = "Use your organization's account."
+            with notices.empty("Sign in to Atlas", advice, icon=":material/lock:"):
+                st.button("Sign in", type="primary", on_click=st.login)
 
 
 def badge(viewer: Viewer) -> None:
@@ -31,6 +28,23 @@ def badge(viewer: Viewer) -> None:
             plain(viewer.name)
             plain(viewer.role.title, muted=True)
         _sign_out()
+
+
+def _no_role(viewer: Viewer) -> None:
+    advice = "Send an admin the name below. This page opens as soon as they give you a role."
+    if viewer.name.startswith(SUBJECT_PREFIX):
+        advice += " The name is your id, because your e-mail address is not verified."
+    row = notices.empty("You have no role yet", advice, icon=":material/person_alert:")
+    with row.container(horizontal_alignment="center"):
+        st.code(viewer.name, language=None, wrap_lines=True)
+        _sign_out()
+    _await_role()
+
+
+@st.fragment(run_every=3)
+def _await_role() -> None:
+    if session.viewer().role:
+        st.rerun()
 
 
 def _sign_out() -> None:

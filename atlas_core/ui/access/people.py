@@ -1,6 +1,7 @@
 """The grants to people, groups and domains, with the form that adds one."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from atlas_core.access import ROLES, Role
 from atlas_core.access.sign_in import Oidc, SignIn
@@ -46,10 +47,7 @@ def _form() -> None:
             role = st.radio("Role", ROLES, format_func=lambda role: role.title, captions=captions)
             submitted = st.form_submit_button("Give the role", type="primary")
         if submitted:
-            with notices.reported():
-                session.access().grant(session.authorize(Role.ADMIN), kind, name, role)
-                notices.confirm(f"{name} has the {role.label} role.")
-                st.rerun()
+            _give(kind, name, role)
 
 
 def _listing(sign_in: SignIn) -> None:
@@ -69,7 +67,7 @@ def _listing(sign_in: SignIn) -> None:
             st.caption(f"And {len(grants) - _SHOWN:,} older ones.")
 
 
-def _row(name: str, about: str) -> st.delta_generator.DeltaGenerator:
+def _row(name: str, about: str) -> DeltaGenerator:
     row = st.container(horizontal=True, vertical_alignment="center")
     with row.container(gap=None):
         plain(name)
@@ -82,24 +80,26 @@ def _grant(grant: Grant) -> None:
     # With the time in it, so that the box follows a change that another admin makes.
     key = f"access.{grant.kind}.{grant.time}.{grant.name}"
     with _row(grant.name, f"{_KINDS[grant.kind]} · by {grant.author}, {when}"):
-        st.selectbox(
+        role = st.selectbox(
             f"Role of {literal(grant.name)}",
             ROLES,
             [role.label for role in ROLES].index(grant.role),
             lambda role: role.title,
             key=key,
-            on_change=_change,
-            args=(grant, key),
             label_visibility="collapsed",
             width=130,
         )
         st.button("Remove", key=f"remove.{key}", type="tertiary", on_click=_remove, args=(grant,))
+    # Not in on_change, which Streamlit may also call for a box that has left the page.
+    if role.label != grant.role:
+        _give(grant.kind, grant.name, role)
 
 
-def _change(grant: Grant, key: str) -> None:
-    role: Role = st.session_state[key]
-    session.access().grant(session.authorize(Role.ADMIN), grant.kind, grant.name, role)
-    notices.confirm(f"{grant.name} has the {role.label} role.")
+def _give(kind: Kind, name: str, role: Role) -> None:
+    with notices.reported():
+        session.access().grant(session.authorize(Role.ADMIN), kind, name, role)
+        notices.confirm(f"{name} has the {role.label} role.")
+        st.rerun()
 
 
 def _remove(grant: Grant) -> None:

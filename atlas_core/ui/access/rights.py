@@ -46,13 +46,16 @@ def _metrics() -> None:
         st.caption("The figures cover everyone's traffic. Give your scraper a key of its own.")
         for key in keys:
             reads = access.reads_metrics(key)
-            st.toggle(
-                literal(key.name),
-                reads,
-                key=f"metrics.{reads}.{key.name}",
-                on_change=_let_read,
-                args=(key.name, not reads),
-            )
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.markdown(literal(key.name), width="stretch")
+                if reads:
+                    st.badge("Reads the metrics", color="green")
+                st.button(
+                    "Stop" if reads else "Allow",
+                    key=f"metrics.{reads}.{key.name}",
+                    on_click=_let_read,
+                    args=(key.name, not reads),
+                )
 
 
 def _let_read(name: str, reads: bool) -> None:

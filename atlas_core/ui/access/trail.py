@@ -35,7 +35,8 @@ def draw() -> None:
         for entry in found[:_PAGE]
     ]
     st.caption("Every change to settings, keys and roles, from any process. Nothing is pruned.")
-    st.dataframe(rows, hide_index=True, height="content")
+    columns = {"Detail": st.column_config.TextColumn(width="large")}
+    st.dataframe(rows, hide_index=True, height="content", column_config=columns, alt="Audit trail")
     with st.container(horizontal=True):
         if cursors:
             st.button("Newer", icon=":material/chevron_left:", on_click=cursors.pop)
