@@ -10,6 +10,7 @@ import argparse
 import os
 import platform
 import resource
+import signal
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
@@ -54,6 +55,8 @@ def main() -> None:
     # A thousand calls at once need more sockets than a shell usually allows.
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    # So that the processes that this one starts end with it.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     print(_machine(), flush=True)
     goals = []
     with tempfile.TemporaryDirectory(prefix="atlas-benchmark-") as scratch:

@@ -67,7 +67,7 @@ def costs(bench: Bench) -> Section:
 
 def crowd(bench: Bench) -> Section:
     libraries = {name: _LIBRARIES[name] for name in (HTTPX, ASYNC, ASYNC + _BUDGET, *PEERS)}
-    wall, cpu, alone = (defaultdict[str, list[float]](list) for _ in range(3))
+    wall, cpu, alone, memory = (defaultdict[str, list[float]](list) for _ in range(4))
     for round_ in range(min(bench.rounds, _CROWD_ROUNDS)):
         for name in in_turn(libraries, round_):
             budget = name.endswith(_BUDGET)
@@ -79,6 +79,7 @@ def crowd(bench: Bench) -> Section:
                 count = _CROWD // 10 if name in PEERS else _CROWD
                 alone[name].append(worker.ask("calls", setup=healthy, count=count)["cpu"])
                 figures = worker.ask("crowd", setup=slow, count=_CROWD)
+                memory[name].append(worker.peak_megabytes())
             wall[name].append(figures["wall"])
             cpu[name].append(figures["cpu"])
     best = min(PEERS, key=lambda name: median(wall[name]))
@@ -94,10 +95,17 @@ def crowd(bench: Bench) -> Section:
             f"{median(wall[name]):.2f} s",
             f"{median(cpu[name]) * 1e6:,.0f} µs",
             f"{median(paired(cpu[name], alone[name])):.2f} ×",
+            f"{median(memory[name]):.0f} MB",
         ]
         for name in libraries
     )
-    head = ["", "All answered after", "CPU per call", "Against its own, one at a time"]
+    head = [
+        "",
+        "All answered after",
+        "CPU per call",
+        "Against its own, one at a time",
+        "Peak memory",
+    ]
     return Section("1,000 calls at once", table(head, rows), goals)
 
 
