@@ -94,6 +94,7 @@ def test_each_role_gets_its_pages_and_no_other(team, browser):
     try_pages(unverified, url, set(), "You have no role yet", ["access"])
     unverified.get_by_role("button", name="Sign out").click()
     eventually(lambda: "_streamlit_user" not in {c["name"] for c in unverified.context.cookies()})
+    unverified.close()
 
     user = sign_in(browser, url, "user")
     user.get_by_placeholder("Send a message").fill("A private question")
