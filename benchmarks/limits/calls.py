@@ -1,0 +1,148 @@
+"""The limits on a call, on a provider's reply and on a settings file."""
+
+import gzip
+import os
+from pathlib import Path
+
+from atlas_core import Atlas, Settings
+from atlas_core.errors import InvalidRequestError
+from atlas_core.messages import Image
+from atlas_core.providers.scripted import Call, Fail, Raw, Say
+from benchmarks.limits.cases import MIB, limit, nested, opened, provided, result_of
+
+_START = b'{"choices":[{"finish_reason":"stop","delta":{"content":"'
+_END = b'"}}]}'
+
+
+@limit("Prompt: characters", 400_000, 16_000_000, says="limit of 16,000,000")
+def prompt(stack, size):
+    provider, atlas = opened(stack, "Hello")
+    text = "é" + "x" * (size - 1)
+    return lambda: atlas.text("default", text).text and provider.requests[0].prompt == text
+
+
+@limit("Prompt: messages of 100 characters", 1_000, 100_000, says="at most 100,000")
+def messages(stack, size):
+    provider, atlas = opened(stack, "Hello")
+    history = [{"role": "user", "content": "x" * 100}] * size
+    return lambda: atlas.text("default", history).text and provider.count == 1
+
+
+@limit("Prompt that an error echoes: characters", 400_000, 16_000_000, says="", past=())
+def echoed(stack, size):
+    text = ("the quick brown fox " * size)[:size]
+    _, atlas = opened(stack, Fail("invalid_request", message=f"Bad: {text}"))
+
+    def attempt():
+        try:
+            atlas.text("default", text)
+        except InvalidRequestError as error:
+            return "brown fox" not in error.attempts[0].message
+
+    return attempt
+
+
+@limit("Attachments: bytes", 20 * MIB, 50 * MIB, says="limit of 50 MiB")
+def attachments(stack, size):
+    provider, atlas = opened(stack, "Hello")
+    images = (Image(os.urandom(size), "image/png"),)
+
+    def attempt():
+        atlas.text("default", "Look", images=images)
+        return provider.requests[0].messages[0].images == images
+
+    return attempt
+
+
+@limit("User's name: characters", 256, says="at most 256")
+def user(stack, size):
+    _, atlas = opened(stack, "Hello")
+    return lambda: atlas.text("default", "Hi", user="u" * size).text == "Hello"
+
+
+@limit("Model's name: characters", 256, says="no chain named")
+def model(stack, size):
+    name = "m" * (size - 2)
+    prices = {name[:254]: {"input_price": 1.0, "output_price": 1.0}}
+    provider, settings = provided(stack, "Hello")
+    atlas = stack.enter_context(Atlas(settings.edited({("providers", "a", "models"): prices})))
+    return lambda: atlas.text(f"a/{name}", "Hi").text and provider.requests[0].model == name
+
+
+@limit("Reply, sent gzipped: bytes", MIB, 128 * MIB, says="limit of 128 MiB")
+def reply(stack, size):
+    start = _START.replace(b"delta", b"message")
+    blocks, rest = divmod(size - len(start + _END), MIB)
+    packed = [gzip.compress(start), gzip.compress(b"x" * MIB) * blocks]
+    body = b"".join([*packed, gzip.compress(b"x" * rest + _END)])
+    _, atlas = opened(stack, Raw(200, body, headers={"content-encoding": "gzip"}))
+    return lambda: len(atlas.text("default", "Hi").text) == blocks * MIB + rest
+
+
+@limit("Streamed reply: events of 128 bytes", 20_000, MIB, says="limit of 128 MiB", past=(MIB + 1,))
+def stream(stack, size):
+    event = b'data: {"choices":[{"delta":{"content":"word "}}]}'.ljust(126) + b"\n\n"
+    last = (b"data: " + _START + b"word " + _END).ljust(126) + b"\n\n"
+    _, atlas = opened(stack, Raw(200, event * (size - 1) + last))
+
+    def attempt():
+        with atlas.stream("default", "Hi") as pieces:
+            return sum(1 for _ in pieces) == size
+
+    return attempt
+
+
+@limit("One event of a stream: bytes", MIB, 16 * MIB, says="limit of 16 MiB")
+def event(stack, size):
+    length = size - len(b"data: " + _START + _END)
+    _, atlas = opened(stack, Raw(200, b"data: " + _START + b"x" * length + _END + b"\n\n"))
+
+    def attempt():
+        with atlas.stream("default", "Hi") as pieces:
+            return sum(map(len, pieces)) == length
+
+    return attempt
+
+
+@limit("Tool calls in a reply", 100, 10_000, says="over 10,000 parts")
+def parts(stack, size):
+    _, atlas = opened(stack, Say(calls=[Call("f", {"n": n}) for n in range(size)]))
+    return lambda: len(atlas.text("default", "Hi").tool_calls) == size
+
+
+@limit("Tool's arguments: levels", 64, says="not a valid JSON object", past=(65, 100_000))
+def arguments(stack, size):
+    def keep(a: dict) -> str:
+        """Keep a value."""
+        return "Kept."
+
+    _, atlas = opened(stack, Call("keep", nested(size)), "Done")
+    return lambda: result_of(atlas.agent("helper").run("Go", tools=[keep])) == "Kept."
+
+
+@limit("Settings file of many chains: bytes", 50_000, MIB, says="limit of 1,048,576 bytes")
+def settings_file(stack, size):
+    count = size // 50
+    tables = (f'[chains.c{n:07}]\nmodels = ["sandbox/primary"]\n' for n in range(count))
+    path = _written("".join(tables).ljust(size))
+
+    def attempt():
+        with Atlas(Settings.from_toml(path)) as atlas:
+            atlas.engine.save_settings(atlas.settings, author="trial", base=None)
+            return len(atlas.settings.chains) == count and atlas.text("c0000001", "Hi").text
+
+    return attempt
+
+
+@limit("Settings file: levels", 64, says="more than 64 levels", past=(65, 100_000))
+def settings_nesting(stack, size):
+    value = "[" * (size - 4) + "]" * (size - 4)
+    agent = f'[agents.a]\nchain = "sandbox/primary"\noutput = "json"\noutput_schema.const = {value}'
+    path = _written(agent)
+    return lambda: "a" in Settings.from_toml(path).agents
+
+
+def _written(text):
+    path = Path(os.environ["ATLAS_HOME"]) / "settings.toml"
+    path.write_text(text)
+    return path

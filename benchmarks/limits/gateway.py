@@ -1,0 +1,141 @@
+"""The gateway's limits, on a server in a process of its own under the same caps."""
+
+import asyncio
+import os
+import threading
+from contextlib import closing
+from pathlib import Path
+
+import aiohttp
+import orjson
+
+from atlas_core.providers.scripted import Say
+from atlas_core.store.database import Database
+from atlas_core.store.gateway_keys import GatewayKeys
+from atlas_core.store.location import Location
+from benchmarks.limits.cases import MIB, Refused, limit, nested, provided
+from tests.support.app import ATLAS, Server, save_settings
+
+_HEAD = b'{"model":"default","messages":[{"role":"user","content":"Hi"}]'
+
+
+def _serving(stack, *steps):
+    """The provider, and a function that runs `work(post)` and then an ordinary call."""
+    provider, settings = provided(stack, *steps or ["Hello"])
+    save_settings(settings)
+    with closing(Database(Location.from_env())) as db:
+        headers = {"authorization": f"Bearer {GatewayKeys(db).create('app', author='trial')}"}
+    log = Path(os.environ["ATLAS_HOME"]) / "server.log"
+    server = Server([ATLAS, "serve", "--port", "0", "--gateway-only"], log)
+    stack.callback(server.stop)
+
+    async def run(work):
+        unlimited = aiohttp.TCPConnector(limit=0)
+        async with aiohttp.ClientSession(server.url, headers=headers, connector=unlimited) as http:
+
+            async def post(body, path="chat/completions"):
+                async with http.post(f"/v1/{path}", data=body) as response:
+                    answer = orjson.loads(await response.read())
+                if "error" in answer:
+                    raise Refused(f"{response.status} {answer['error']['message']}")
+                return answer
+
+            try:
+                return await work(post)
+            finally:
+                assert "choices" in await post(_HEAD + b"}")
+
+    return provider, lambda work: asyncio.run(run(work))
+
+
+async def _in_pieces(*pieces):
+    for piece in pieces:
+        yield piece
+
+
+def _padded(size):
+    blocks, rest = divmod(size - len(_HEAD) - 1, MIB)
+    return _in_pieces(_HEAD, *[b" " * MIB] * blocks, b" " * rest, b"}")
+
+
+def _with_schema(schema):
+    return (
+        _HEAD + b',"tools":[{"type":"function","function":{"name":"f","parameters":%s}}]}' % schema
+    )
+
+
+@limit("Gateway body: bytes", MIB, 32 * MIB, says="413 The body is over the limit of 32 MiB")
+def body(stack, size):
+    _, run = _serving(stack)
+    return lambda: run(lambda post: post(_padded(size)))
+
+
+@limit("Gateway body: objects and lists", 10_000, 200_000, says="413", past=(200_001, 10**7))
+def parts(stack, size):
+    _, run = _serving(stack)
+    content = _with_schema(b'{"anyOf":[%s{}]}' % (b"{}," * (size - 9)))
+    return lambda: run(lambda post: post(_in_pieces(content)))
+
+
+@limit("Gateway body: messages", 1_000, 100_000, says="messages", past=(100_001, 10**6))
+def messages(stack, size):
+    _, run = _serving(stack)
+    content = _HEAD[:-1] + b',{"role":"user","content":"x"}' * (size - 1) + b"]}"
+    return lambda: run(lambda post: post(_in_pieces(content)))
+
+
+@limit("Gateway body: levels", 64, says="400 The body", past=(65, 100_000))
+def nesting(stack, size):
+    _, run = _serving(stack)
+    return lambda: run(lambda post: post(_with_schema(nested(size - 4).encode())))
+
+
+@limit("Gateway body: seconds to arrive", 55, says="408 The body took over 60", past=(65,))
+def slow_body(stack, size):
+    async def trickle():
+        yield _HEAD
+        for _ in range(size):
+            await asyncio.sleep(1)
+            yield b" "
+        yield b"}"
+
+    _, run = _serving(stack)
+    return lambda: run(lambda post: post(trickle()))
+
+
+@limit("Gateway: texts to embed", 2_048, says="2,048")
+def embeddings(stack, size):
+    _, run = _serving(stack, Say(vectors=[[n / 1537 for n in range(1536)]] * 2_048))
+    content = orjson.dumps({"model": "default", "input": ["word " * 100] * size})
+    return lambda: len(run(lambda post: post(_in_pieces(content), "embeddings"))["data"]) == size
+
+
+def _at_once(stack, count, size):
+    """No call is answered before each has reached the provider or been refused."""
+    release = threading.Event()
+    provider, run = _serving(stack, Say("Hello", delay=release))
+
+    async def work(post):
+        calls = [asyncio.create_task(post(_padded(size))) for _ in range(count)]
+        while provider.count + sum(call.done() for call in calls) < count:
+            await asyncio.sleep(0.05)
+        release.set()
+        await asyncio.wait(calls)
+        refusals = [call.exception() for call in calls if call.exception()]
+        assert all(isinstance(refusal, Refused) for refusal in refusals), refusals[:3]
+        assert provider.count == count - len(refusals)
+        if refusals:
+            raise refusals[0]
+        return True
+
+    return lambda: run(work)
+
+
+@limit("Gateway: calls in flight", 200, 1_024, says="429 The gateway", past=(1_025, 3_000))
+def calls_in_flight(stack, size):
+    return _at_once(stack, size, 100)
+
+
+@limit("Gateway: bodies of 32 MiB in flight", 16, says="512 MiB of requests", past=(17, 64))
+def bytes_in_flight(stack, size):
+    return _at_once(stack, size, 32 * MIB)
