@@ -17,6 +17,10 @@ _PUNCTUATION = re.compile(r"[\\`*_~\[\]<>&$#|!:+=-]|(?<=\d)[.)](?=\s|$)")
 # Streamlit replaces emoji codes, icons and arrows after it has read the escapes.
 _SHORTHAND = re.compile(r":(?=[\w+/-]+:)|(?<!\S)(?:<(?=[-=])|-(?=[->])|[>~](?==))(?=\S{1,2}(?!\S))")
 _ZERO_WIDTH_SPACE = "\u200b"
+# It also makes links of addresses, whatever is escaped. An empty span inside one stops that and,
+# unlike an invisible character, is not copied with it.
+_ADDRESS = re.compile(r"(?<=\S)@(?=\S)|www(?=\.)|https?(?=\\://)", re.IGNORECASE)
+_EMPTY_SPAN = ":gray[]"
 _LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[\w+#-]{1,20}")
 # Past these, text is shown unformatted: parsing it would hold up the whole process.
@@ -32,8 +36,9 @@ def markdown(text: str) -> None:
         plain(text)
     for block in blocks or ():
         if isinstance(block, Token):
-            language = _LANGUAGE.match(block.info.strip())
-            st.code(block.content, language=language[0].lower() if language else None)
+            named = _LANGUAGE.match(block.info.strip())
+            language = named[0].lower() if named else None
+            st.code(block.content, language=language, wrap_lines=language in (None, "text"))
         else:
             st.html(f'<div class="atlas-text">{block}</div>')
 
@@ -47,7 +52,7 @@ def plain(text: str, *, muted: bool = False) -> None:
 def literal(text: object, limit: int | None = None) -> str:
     """One line that reads as it is in a label, caption, toast, alert, help text or st.table."""
     line = _SHORTHAND.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", shorten(text, limit))
-    return _PUNCTUATION.sub(r"\\\g<0>", line)
+    return _ADDRESS.sub(rf"\g<0>{_EMPTY_SPAN}", _PUNCTUATION.sub(r"\\\g<0>", line))
 
 
 def in_chart(text: object, limit: int | None = None) -> str:

@@ -14,4 +14,5 @@ def press(app, label):
 
 def said(elements):
     """The text of alerts or captions, without Markdown's escapes."""
-    return "\n".join(element.value for element in elements).replace("\\", "")
+    source = "\n".join(element.value for element in elements)
+    return source.replace(":gray[]", "").replace("\\", "")

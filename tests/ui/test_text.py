@@ -17,6 +17,8 @@ LINES = [
     "1. first",
     "- item",
     "> quote",
+    "cy@example.com a_b@x-y.example www.example.com WWW.x.org mailto:cy@example.com",
+    "http://127.0.0.1:1/a?b=c (https://www.example.com/a_b) <https://u:p@example.com>",
     "<b>tag</b> <img src=/counted> ![alt](/counted) [link](/counted) %{y}",
 ]
 # Plain Streamlit, with no content security policy: the functions must be enough by themselves.
@@ -87,6 +89,7 @@ def test_foreign_text_reads_literally_and_fetches_nothing(
     expect(page.locator(".st-key-labels button:visible")).to_have_text(LINES)
     expect(page.locator(".st-key-captions p")).to_have_text(LINES)
     expect(page.locator(".atlas-plain")).to_have_text(LINES)
+    expect(page.locator(".st-key-labels a, .st-key-captions a")).to_have_count(0, timeout=1)
 
     answer = page.locator(".st-key-answer")
     expect(answer.locator("p").first).to_have_text(
