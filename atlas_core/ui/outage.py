@@ -6,7 +6,7 @@ from itertools import pairwise
 import plotly.graph_objects as go
 import streamlit as st
 
-from atlas_core.access import Role
+from atlas_core.access import Role, Viewer
 from atlas_core.engine.outage import (
     BACKUP,
     PRIMARY,
@@ -31,6 +31,10 @@ _ANSWERS = {
 _TITLES = {PROTECTED: "With Atlas", UNPROTECTED: "With no retry or fallback"}
 
 
+def has_begun() -> bool:
+    return _RUN in st.session_state
+
+
 def panel() -> None:
     _, job = st.session_state.get(_RUN, (None, None))
     running = job is not None and not job.outcome.done()
@@ -44,11 +48,8 @@ def _draw(running: bool) -> None:
         st.rerun()
     purpose = f"{SECONDS} seconds of real engine traffic, in which the first model goes down."
     with notices.card(f"See it work {theme.SCRIPTED_BADGE}", purpose):
-        if not running and st.button("Run an outage", icon=":material/bolt:"):
-            outage = Outage(session.engine(), viewer.name)
-            st.session_state[_RUN] = (outage, host.current().portal.submit(outage.run()))
-            st.rerun()
         if run is None:
+            _start_button(viewer)
             return
         outage, job = run
         if running:
@@ -59,7 +60,14 @@ def _draw(running: bool) -> None:
         st.caption(" ".join(map(theme.badge, _ANSWERS.values())))
         if not running:
             job.result()
-            _what_next(outage, may_tune=viewer.can(Role.ADMIN))
+            _what_next(outage, viewer)
+
+
+def _start_button(viewer: Viewer) -> None:
+    if st.button("Run an outage", icon=":material/bolt:"):
+        outage = Outage(session.engine(), viewer.name)
+        st.session_state[_RUN] = (outage, host.current().portal.submit(outage.run()))
+        st.rerun()
 
 
 def _story(outage: Outage) -> str:
@@ -90,7 +98,7 @@ def _side(outage: Outage, chain: str) -> None:
 def _requests(outcomes: list[Outcome]) -> go.Figure:
     top = REQUESTS_A_SECOND
     figure = charts.figure(
-        height=210,
+        height=170,
         barmode="stack",
         showlegend=False,
         xaxis={"range": [0, SECONDS], "ticksuffix": " s", "fixedrange": True},
@@ -132,7 +140,7 @@ def _band(figure: go.Figure, since: float, until: float, y: float, label: str, c
     )
 
 
-def _what_next(outage: Outage, *, may_tune: bool) -> None:
+def _what_next(outage: Outage, viewer: Viewer) -> None:
     opened = any(state == "open" for _, state in outage.states)
     st.markdown(
         "The strip under the first chart is the primary's breaker. "
@@ -143,7 +151,8 @@ def _what_next(outage: Outage, *, may_tune: bool) -> None:
             else "It never opened, so every request tried the failing primary first."
         )
     )
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _start_button(viewer)
         if rescued := next((each for each in outage.outcomes if each.attempts > 1), None):
             st.page_link(
                 "pages/log.py",
@@ -151,6 +160,10 @@ def _what_next(outage: Outage, *, may_tune: bool) -> None:
                 label="See one request's timeline",
                 icon=":material/timeline:",
             )
-        if may_tune:
-            label = f"Change the failure threshold (now {outage.threshold})"
-            st.page_link("pages/chains.py", label=label, icon=":material/tune:")
+        if viewer.can(Role.ADMIN):
+            st.page_link(
+                "pages/chains.py",
+                query_params={"tab": "Defaults"},
+                label=f"Change the failure threshold (now {outage.threshold})",
+                icon=":material/tune:",
+            )

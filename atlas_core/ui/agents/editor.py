@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from atlas_core.settings import AgentSettings, Settings
-from atlas_core.ui import fields, notices, session, text
+from atlas_core.ui import fields, notices, session, text, toolbar
 from atlas_core.ui.agents import catalog, widgets
 from atlas_core.ui.save import Draft, KeyPath
 
@@ -16,20 +16,20 @@ _SCHEMA_EXAMPLE = '{"type": "object", "properties": {"title": {"type": "string"}
 
 
 def draw() -> None:
-    toolbar = st.container(horizontal=True, vertical_alignment="bottom")
-    with toolbar:
-        name = widgets.choose("agent", "Agent", list(session.engine().settings.all_agents))
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    with row:
+        name = toolbar.choose("agent", "Agent", list(session.engine().settings.all_agents))
     if name is None:
         notices.empty("No agent yet", "Choose New agent, and give it a chain and instructions.")
         return
     draft = Draft(f"agent.{name}")
     path = ("agents", name)
-    if name in draft.saved.agents and widgets.deleting(draft, toolbar):
+    if name in draft.saved.agents and toolbar.deleting(draft, row):
         draft.set(path, None)
         draft.review(
             note=f"Delete agent {name}",
             label="Delete agent",
-            on_save=lambda: widgets.close("agent"),
+            on_save=lambda: toolbar.close("agent"),
         )
         return
     agent = draft.saved.all_agents.get(name)

@@ -7,15 +7,15 @@ import streamlit as st
 
 from atlas_core.redaction import redact
 from atlas_core.settings import McpSettings, Settings
-from atlas_core.ui import fields, notices, session
+from atlas_core.ui import fields, notices, session, toolbar
 from atlas_core.ui.agents import catalog, widgets
 from atlas_core.ui.save import Draft, KeyPath
 
 
 def draw() -> None:
-    toolbar = st.container(horizontal=True, vertical_alignment="bottom")
-    with toolbar:
-        name = widgets.choose("server", "MCP server", list(session.engine().settings.mcp))
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    with row:
+        name = toolbar.choose("server", "MCP server", list(session.engine().settings.mcp))
     if name is None:
         notices.empty(
             "No MCP server yet",
@@ -27,13 +27,13 @@ def draw() -> None:
     draft = Draft(f"server.{name}")
     path = ("mcp", name)
     saved = draft.saved.mcp.get(name)
-    if saved and widgets.deleting(draft, toolbar):
+    if saved and toolbar.deleting(draft, row):
         draft.set(path, None)
         draft.review(
             note=f"Delete MCP server {name}",
             label="Delete server",
             warnings=lambda edited: _orphans(edited, name),
-            on_save=lambda: widgets.close("server"),
+            on_save=lambda: toolbar.close("server"),
         )
         return
 

@@ -14,9 +14,13 @@ def draw(viewer: Viewer) -> None:
     notices.heading("Chat", "Ask an agent. If its model fails, the next one in its chain answers.")
     unconnected = all(map(settings.is_scripted, settings.all_providers))
     if unconnected:
-        _connect(viewer)
+        # An outage's charts need the top of a laptop's screen.
+        above, panel, below = st.container(), st.container(), st.container()
+        with below if outage.has_begun() else above:
+            _connect(viewer)
         if viewer.can(Role.OPERATOR):
-            outage.panel()
+            with panel:
+                outage.panel()
     elif not settings.all_agents:
         advice = "An agent needs a chain of models to ask. An admin adds one on the Chains page."
         row = notices.empty("No chain yet", advice, icon=":material/link:")
