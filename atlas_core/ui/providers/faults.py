@@ -3,6 +3,7 @@
 import streamlit as st
 
 from atlas_core.access import Role
+from atlas_core.engine import operations
 from atlas_core.providers.sandbox import FAULTS, MODELS
 from atlas_core.ui import notices, session
 
@@ -29,12 +30,15 @@ def draw() -> None:
                 args=(model, key),
             )
         st.caption(
-            "An opened breaker stays open after its fault is switched off, until a probe "
-            "succeeds or you close it on the Health page."
+            "The two models share a key, so a bad one benches both. Lifting a fault closes the "
+            "breakers that it opened."
         )
 
 
 def _switch(model: str, key: str) -> None:
-    session.authorize(Role.ADMIN)
+    viewer, engine = session.authorize(Role.ADMIN), session.engine()
     fault = st.session_state[key]
-    session.engine().sandbox.set_fault(model, None if fault == _HEALTHY else fault)
+    lifted = engine.sandbox.faults.get(model, fault) != fault
+    engine.sandbox.set_fault(model, None if fault == _HEALTHY else fault)
+    if lifted:
+        operations.close_breaker(engine, f"sandbox/{model}", author=viewer.name)

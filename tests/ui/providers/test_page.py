@@ -125,12 +125,17 @@ def test_removing_a_provider_takes_its_models_and_its_key(open_page, serve_provi
     assert (list(open_page.engine.settings.providers), open_page.engine.keys.load()) == (["b"], {})
 
 
-def test_a_sandbox_fault_is_switched_on_and_off(open_page):
+@pytest.mark.parametrize(
+    ("fault", "words"), [("quota", "spent its quota"), ("auth", "no key that works")]
+)
+def test_a_lifted_sandbox_fault_leaves_no_breaker_open(open_page, fault, words):
     app = open_page("providers", provider="sandbox")
-    labelled(app.segmented_control, "sandbox/primary").set_value("quota").run()
-    assert "spent its quota" in said(press(app, "Send").error)
+    labelled(app.segmented_control, "sandbox/primary").set_value(fault).run()
+    assert words in said(press(app, "Send").error)
     labelled(app.segmented_control, "sandbox/primary").set_value("ok").run()
     assert open_page.engine.sandbox.faults == {}
+    assert not any(each.is_open for each in open_page.engine.snapshot.route("default").candidates)
+    assert not press(app, "Send").error
 
 
 @pytest.mark.parametrize(
