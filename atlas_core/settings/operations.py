@@ -24,7 +24,7 @@ class AlertSettings(Table):
         ["ATLAS_ALERT_URL"], description="Variables that hold Apprise addresses."
     )
     dashboard_url: Address | None = Field(
-        None, description="Where links in notices lead; by default, to the server on 127.0.0.1."
+        None, description="Where links in notices lead; by default, to ATLAS_URL or else 127.0.0.1."
     )
     error_rate: Share = Field(
         0.05, description="Fires when more than this share of five minutes' requests fail."

@@ -1,5 +1,6 @@
 """What is said about an alert outside Atlas, and the links that lead back."""
 
+import os
 import re
 import sys
 import unicodedata
@@ -61,7 +62,8 @@ def dashboard_address(settings: AlertSettings) -> str:
     """The configured one, else this server's; one with no dashboard assumes the usual port."""
     streamlit = sys.modules.get("streamlit")
     port = streamlit.get_option("server.port") if streamlit else 8501
-    return (settings.dashboard_url or f"http://127.0.0.1:{port}").rstrip("/")
+    configured = settings.dashboard_url or os.environ.get("ATLAS_URL")
+    return (configured or f"http://127.0.0.1:{port}").rstrip("/")
 
 
 def notice_of(alert: Alert, news: News, address: str) -> Notice:

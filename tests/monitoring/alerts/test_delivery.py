@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from atlas_core.monitoring.alerts.courier import CLAIM_SECONDS, Courier
 from atlas_core.monitoring.alerts.destinations import NOT_UNDERSTOOD, Destination, destinations
-from atlas_core.monitoring.alerts.notices import Notice, defuse
+from atlas_core.monitoring.alerts.notices import Notice, dashboard_address, defuse
+from atlas_core.settings import AlertSettings
 from atlas_core.store.alerts import Alerts, Finding
 from atlas_core.store.deliveries import Deliveries, NoticeKey
 from atlas_core.store.log.links import read_query
@@ -214,3 +215,11 @@ def test_pagerduty_s_incident_is_resolved_and_never_doubled(webhook, monkeypatch
     events = [(event["event_action"], event["dedup_key"]) for event in webhook.notices]
     assert events == [("trigger", "id1"), ("resolve", "id1")]
     assert "images" not in webhook.notices[0]
+
+
+def test_links_lead_to_the_setting_then_the_teams_address_then_this_machine(home, monkeypatch):
+    assert dashboard_address(AlertSettings()).startswith("http://127.0.0.1:")
+    monkeypatch.setenv("ATLAS_URL", "https://team.example/")
+    assert dashboard_address(AlertSettings()) == "https://team.example"
+    own = AlertSettings(dashboard_url="https://own.example")
+    assert dashboard_address(own) == "https://own.example"
