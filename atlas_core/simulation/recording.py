@@ -53,9 +53,10 @@ def read_incident(
             if row.type == "attempt" and row.kind in ("ok", *ATTEMPT_ERRORS):
                 seen[row.model].append(Observation(_began(row) - start, number, _reaction(row)))
     costs = [row.cost for _, rows in kept for row in rows if row.type == "attempt"]
+    asked = (row.model for call, rows in kept for row in (*rows, call) if row.model)
     recorded = summarize(
         outcomes,
-        models or list(dict.fromkeys(row.model for call, rows in kept for row in (*rows, call))),
+        models or list(dict.fromkeys(asked)),
         duration=duration,
         healed_at=None,
         cost=None if None in costs else sum(filter(None, costs), Decimal(0)),

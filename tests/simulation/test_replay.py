@@ -17,7 +17,7 @@ from atlas_core.store.log.links import format_time
 from tests.support.app import save_settings
 from tests.support.browser import settle
 from tests.support.provider import chain_settings
-from tests.support.widgets import said
+from tests.support.widgets import labelled, said
 
 SECONDS = 240
 
@@ -91,6 +91,32 @@ def test_a_bad_scenario_on_the_page_is_explained(open_page):
     app = open_page("lab")
     app.text_area[0].set_value("rate = -1").run()
     assert "rate: should be greater than or equal to 0" in said(app.error)
+
+
+def test_a_draft_outlasts_a_slip_in_the_scenario(open_page):
+    app = open_page("lab")
+    labelled(app.select_slider, "Max attempts").set_value(8).run()
+    app.text_area[0].set_value("rate = -1").run()
+    app.text_area[0].set_value("duration = 20").run()
+    assert labelled(app.select_slider, "Max attempts").value == 8
+
+
+def test_each_of_a_programs_own_chains_is_replayed_even_if_its_calls_failed(
+    open_page, serve_provider
+):
+    names = ("one", "two", "three")
+    chains = {name: {"models": ["a/model"]} for name in names}
+    own = chain_settings(serve_provider(Fail("invalid_request")), chains=chains)
+    with Atlas(own) as program:
+        for name in names:
+            with pytest.raises(errors.InvalidRequestError):
+                program.text(name, "Hi")
+    app = open_page("lab", since="1h")
+    for name in names * 2:
+        labelled(app.selectbox, "Chain").set_value(name).run()
+        assert labelled(app.selectbox, "Chain").value == name
+        assert not app.error
+        assert labelled(app.metric, "Answered").value.startswith("0")
 
 
 def test_from_a_recorded_outage_to_a_suggestion_apply_and_rollback(outage, serve_atlas, page):

@@ -18,6 +18,7 @@ from atlas_core.ui.lab import figures
 from atlas_core.ui.lab.bench import Bench, remembered, report, subject_of
 from atlas_core.ui.text import literal
 
+_CHAIN = "lab.replayed_chain"
 _TIME_HELP = "An age such as 30m or 24h, or a time such as 2027-03-01T14:00Z."
 
 
@@ -33,7 +34,8 @@ def choose(saved: Settings) -> Bench | None:
         notices.empty("No chain was called in this span", advice, icon=":material/history:")
         return None
     asked = st.query_params.get("chain")
-    chain = row.selectbox("Chain", chains, chains.index(asked) if asked in chains else 0, width=220)
+    st.session_state[_CHAIN] = asked if asked in chains else chains[0]
+    chain = row.selectbox("Chain", chains, key=_CHAIN, width=220, on_change=_open_chain)
     st.query_params["chain"] = chain
 
     revision = engine.history.in_force_at(until)
@@ -47,6 +49,10 @@ def choose(saved: Settings) -> Bench | None:
     bench = Bench(now, incident, "This incident", f"{chain} {since} {until}")
     _fidelity(bench, incident)
     return bench
+
+
+def _open_chain() -> None:
+    st.query_params["chain"] = st.session_state[_CHAIN]
 
 
 def _span(row: DeltaGenerator) -> tuple[float, float]:

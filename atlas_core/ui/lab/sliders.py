@@ -36,6 +36,7 @@ def draw(draft: save.Draft, subject: Subject) -> Tuning:
                     sorted({*knob.steps, saved[knob]}),
                     format_func="{:g}".format,
                     key=key,
+                    persist_state="session",
                     help=_SCHEMAS[table].model_fields[knob.name].description,
                 )
                 if value != saved[knob]:

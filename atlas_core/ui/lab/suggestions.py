@@ -55,13 +55,20 @@ def _same(one: Subject, other: Subject) -> bool:
 
 
 def _form(bench: Bench) -> None:
+    def kept(*name: object) -> dict[str, Any]:
+        """The form is not drawn during a search, and must come back as it was left."""
+        return {"key": ".".join(map(str, (_SEARCH, *name))), "persist_state": "session"}
+
     replaying = bench.name not in shipped()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        aim = st.selectbox("Aim", list(AIMS), format_func=lambda name: AIMS[name].label, width=220)
+        aim = st.selectbox(
+            "Aim", list(AIMS), format_func=lambda name: AIMS[name].label, width=220, **kept("aim")
+        )
         names = st.multiselect(
             "Across",
             list(dict.fromkeys([bench.name, *shipped()])),
             [bench.name, "outage"] if replaying else list(dict.fromkeys([bench.name, *_USUAL])),
+            **kept("across", bench.name),
         )
     with st.container(horizontal=True, vertical_alignment="center"):
         go_ahead = st.button("Suggest settings", icon=":material/auto_awesome:", disabled=not names)
@@ -70,6 +77,7 @@ def _form(bench: Bench) -> None:
             replaying,
             help="Never below three times the slowest healthy answer in these scenarios. "
             "Leave it off if your real answers take longer than theirs.",
+            **kept("timeouts", replaying),
         )
     if go_ahead:
         worlds = [bench.world if name == bench.name else Scenario.load(name) for name in names]
