@@ -1,6 +1,7 @@
 """What happened to this request, and is it back?"""
 
 from datetime import tzinfo
+from functools import partial
 
 import streamlit as st
 
@@ -9,9 +10,10 @@ from atlas_core.monitoring.health import Health
 from atlas_core.monitoring.tiles import OUT, WORKING
 from atlas_core.store.log.links import log_query
 from atlas_core.ui import charts, format, theme
-from atlas_core.ui.health import figures
+from atlas_core.ui.health import actions, figures
 from atlas_core.ui.text import literal
 
+_REQUEST = "health.request_id"
 _NAMED = 3
 _LISTED_ACTIONS = 5
 
@@ -19,13 +21,13 @@ _LISTED_ACTIONS = 5
 def requests(health: Health, zone: tzinfo) -> None:
     finder, latest = st.columns([2, 3])
     with finder.card("Find a request"), st.form("health.request", border=False):
-        request = st.text_input(
+        st.text_input(
             "Request id",
             max_chars=limits.NAME_CHARACTERS,
             placeholder="From an error, a reply or a gateway's header",
-        ).strip()
-        if st.form_submit_button("Open its timeline") and request:
-            st.switch_page("pages/log.py", query_params={"request": request})
+            key=_REQUEST,
+        )
+        st.form_submit_button("Open its timeline", on_click=_ask_for_timeline)
     with latest.card("Latest failed requests"), st.container(gap="xxsmall"):
         for row in health.failures:
             line = st.container(horizontal=True, vertical_alignment="center", wrap=False)
@@ -36,6 +38,11 @@ def requests(health: Health, zone: tzinfo) -> None:
             line.page_link("pages/log.py", label="Timeline", query_params={"request": row.run_id})
         if not health.failures:
             st.caption("None in this span.")
+
+
+def _ask_for_timeline() -> None:
+    if request := st.session_state[_REQUEST].strip():
+        actions.ask(partial(st.switch_page, "pages/log.py", query_params={"request": request}))
 
 
 def verdict(health: Health) -> str:

@@ -162,7 +162,7 @@ def _step(row: LogRow, later: Sequence[LogRow], start: float) -> str:
     ]
     body = "".join(f"<{tag}>{html.escape(text)}</{tag.split()[0]}>" for tag, text in parts if text)
     return (
-        f'<li style="--look: {_color(row)}"><time>+{moment - start:,.2f} s</time><div>'
+        f'<li style="--look: {_color(row)}"><time>+{moment - start:,.3f} s</time><div>'
         f"<b>{html.escape(wording.title(row))}</b> <span>{html.escape(look.label)}</span>"
         f"{body}</div></li>"
     )
