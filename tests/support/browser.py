@@ -48,6 +48,19 @@ def settle(page):
     page.locator('[data-testid="stSkeleton"]:visible').first.wait_for(state="detached")
 
 
+def go_to(page, title):
+    """Open a page from the navigation, in the same session."""
+    page.get_by_test_id("stSidebarNavLink").filter(has_text=title).click()
+    page.wait_for_function("title => document.title === title", arg=f"{title} · Atlas")
+    settle(page)
+
+
+def send(page, text):
+    box = page.get_by_placeholder("Send a message")
+    box.fill(text)
+    box.press("Enter")
+
+
 # Not for the session: Playwright keeps an event loop running, which async tests cannot share.
 @pytest.fixture
 def browser(programs):

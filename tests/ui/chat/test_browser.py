@@ -9,14 +9,9 @@ from playwright.sync_api import expect
 from atlas_core.messages import Usage
 from atlas_core.providers.scripted import Call, Fail, Say
 from tests.support.app import run_atlas
+from tests.support.browser import send
 from tests.support.provider import chain_settings
 from tests.support.runs import said
-
-
-def send(page, text):
-    box = page.get_by_placeholder("Send a message")
-    box.fill(text)
-    box.press("Enter")
 
 
 def main(page):
