@@ -6,6 +6,7 @@ from streamlit.testing.v1 import AppTest
 from atlas_core.access import Role
 from atlas_core.access.identity import Identity
 from atlas_core.store.gateway_keys import GatewayKeys
+from atlas_core.store.grants import Grants
 from atlas_core.ui import host, session
 from tests.support.app import PATIENCE
 from tests.support.provider import chain_settings
@@ -35,6 +36,14 @@ def test_an_admin_gives_changes_and_removes_a_role_and_the_trail_shows_it(team):
     trail = team("access", tab="Audit trail").dataframe[0].value
     assert list(trail["Detail"][:3]) == ["was operator", "operator, was user", "user"]
     assert set(trail["Subject"][:3]) == {"person ana@example.com"}
+
+
+def test_the_trail_can_be_read_back_to_its_start(team):
+    for number in range(100):
+        Grants(team.engine.db).set("group", f"g{number}", "user", author="test")
+    app = team("access", tab="Audit trail")
+    assert list(press(app, "Older").dataframe[0].value["Subject"]) == ["revision 1"]
+    assert press(app, "Newer").dataframe[0].value["Subject"][0] == "group g99"
 
 
 def test_an_admin_chooses_who_runs_code_and_which_key_reads_the_metrics(team):

@@ -37,11 +37,10 @@ def draw() -> None:
     st.caption("Every change to settings, keys and roles, from any process. Nothing is pruned.")
     columns = {"Detail": st.column_config.TextColumn(width="large")}
     st.dataframe(rows, hide_index=True, height="content", column_config=columns, alt="Audit trail")
-    with st.container(horizontal=True):
-        if cursors:
-            st.button("Newer", icon=":material/chevron_left:", on_click=cursors.pop)
-        if len(found) > _PAGE:
-            last = found[_PAGE - 1].id
-            st.button(
-                "Older", icon=":material/chevron_right:", on_click=lambda: cursors.append(last)
-            )
+    row = st.container(horizontal=True)
+    if cursors and row.button("Newer", icon=":material/chevron_left:"):
+        cursors.pop()
+        st.rerun()
+    if len(found) > _PAGE and row.button("Older", icon=":material/chevron_right:"):
+        cursors.append(found[_PAGE - 1].id)
+        st.rerun()
