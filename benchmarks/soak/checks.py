@@ -156,7 +156,7 @@ def no_key_leaks(evidence):
     yield from (f"Request {s['number']}'s client saw a key." for s in evidence.seen if s["leak"])
     for entry in evidence.received:
         if entry["leak"]:
-            yield f"Request {entry['number']} took a key that is not its own to {entry['provider']}."
+            yield f"Request {entry['number']} took a foreign key to {entry['provider']}."
     outputs = [evidence.folder / "gateway.log", evidence.folder / "library.log"]
     files = [*outputs, *filter(lambda path: path.is_file(), (evidence.folder / "home").rglob("*"))]
     for file in files:
