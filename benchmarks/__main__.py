@@ -45,7 +45,7 @@ def _machine() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__.partition("\n")[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of: {', '.join(_PARTS)}")
-    parser.add_argument("--rounds", type=int, default=7, help="the slow parts stop at 3 or 5")
+    parser.add_argument("--rounds", type=int, default=5, help="crowd stops at 3 (default: 5)")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - _PARTS.keys():
         parser.error(f"there is no part {min(unknown)}; choose from {', '.join(_PARTS)}")

@@ -28,8 +28,7 @@ from benchmarks.comparison.report import Goal, Section, in_turn, paired, table
 
 _ATLAS = "atlas serve"
 _CLIENTS = 32
-_SECONDS = 3.0
-_MOST_ROUNDS = 5
+_SECONDS = 2.0
 
 
 class Server(NamedTuple):
@@ -48,7 +47,7 @@ def gateway(bench: Bench) -> Section:
         _litellm_proxy(bench, setup, command) as litellm,
     ):
         servers = {_ATLAS: atlas, peer: litellm}
-        for round_ in range(-1, min(bench.rounds, _MOST_ROUNDS)):  # The first only warms up.
+        for round_ in range(-1, bench.rounds):  # The first only warms up.
             for streamed in (False, True):
                 for name in in_turn(servers, round_):
                     before = servers[name].process.cpu()

@@ -17,7 +17,7 @@ from benchmarks.comparison.contenders import ANSWER, MODEL, PIECES, TOOL
 #: Seconds that a "slow" answer takes.
 SLOW = 0.2
 #: Seconds between two chunks, by behaviour. "paced" lets a client read each one by itself.
-_PAUSES = {"burst": 0, "paced": 0.002, "typing": 0.02}
+_PAUSES = {"burst": 0, "paced": 0.001, "typing": 0.02}
 _USAGE = {"prompt_tokens": 12, "completion_tokens": 8, "total_tokens": 20}
 _REFUSALS = {
     "overloaded": (503, "server_error", "The server is overloaded.", {}),

@@ -16,13 +16,12 @@ _ATLAS = {
 }
 _LIBRARIES = {"httpx": "plain", **_ATLAS, **PEERS}
 _CALLS = 100
-_MOST_ROUNDS = 5
 
 
 def startup(bench: Bench) -> Section:
     wall, cpu, memory = (defaultdict[str, list[float]](list) for _ in range(3))
     used = bench.folder()
-    for round_ in range(-1, min(bench.rounds, _MOST_ROUNDS)):  # The first fills the caches.
+    for round_ in range(-1, bench.rounds):  # The first fills the caches.
         for name in in_turn(_LIBRARIES, round_):
             setup = bench.setup("healthy", own_prices="own prices" in name)
             began = time.perf_counter()
