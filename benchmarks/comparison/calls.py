@@ -67,7 +67,7 @@ def costs(bench: Bench) -> Section:
 
 def crowd(bench: Bench) -> Section:
     libraries = {name: _LIBRARIES[name] for name in (HTTPX, ASYNC, ASYNC + _BUDGET, *PEERS)}
-    wall, cpu, alone, memory = (defaultdict[str, list[float]](list) for _ in range(4))
+    wall, cpu, alone, again, memory = (defaultdict[str, list[float]](list) for _ in range(5))
     for round_ in range(min(bench.rounds, _CROWD_ROUNDS)):
         for name in in_turn(libraries, round_):
             budget = name.endswith(_BUDGET)
@@ -80,6 +80,8 @@ def crowd(bench: Bench) -> Section:
                 alone[name].append(worker.ask("calls", setup=healthy, count=count)["cpu"])
                 figures = worker.ask("crowd", setup=slow, count=_CROWD)
                 memory[name].append(worker.peak_megabytes())
+                if libraries[name] == "atlas":
+                    again[name].append(worker.ask("crowd", setup=slow, count=_CROWD)["cpu"])
             wall[name].append(figures["wall"])
             cpu[name].append(figures["cpu"])
     best = min(PEERS, key=lambda name: median(wall[name]))
@@ -95,6 +97,7 @@ def crowd(bench: Bench) -> Section:
             f"{median(wall[name]):.2f} s",
             f"{median(cpu[name]) * 1e6:,.0f} µs",
             f"{median(paired(cpu[name], alone[name])):.2f} ×",
+            f"{median(paired(again[name], alone[name])):.2f} ×" if again[name] else "",
             f"{median(memory[name]):.0f} MB",
         ]
         for name in libraries
@@ -104,6 +107,7 @@ def crowd(bench: Bench) -> Section:
         "All answered after",
         "CPU per call",
         "Against its own, one at a time",
+        "The same, with connections open",
         "Peak memory",
     ]
     return Section("1,000 calls at once", table(head, rows), goals)
