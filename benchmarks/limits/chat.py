@@ -1,6 +1,7 @@
 """The chat's limits. A message is sent, answered, stored and drawn on the page."""
 
 import io
+import logging
 import time
 
 import PIL.Image
@@ -22,6 +23,7 @@ _VIEWER = Viewer(LOCAL_NAME, Role.ADMIN)
 
 def _chatting(stack, answer="Hello", earlier=()):
     """A function that sends a message, and says whether the page then shows its answer."""
+    logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context").disabled = True
     save_settings(provided(stack, Say([answer]))[1])
     portal, life = Portal(), lifespan(None)
     portal.call(life.__aenter__())
@@ -29,7 +31,8 @@ def _chatting(stack, answer="Hello", earlier=()):
     chat, runner = host.current().chat, host.current().engine.runner
     if earlier:
         portal.call(runner.run("helper", earlier, user=LOCAL_NAME, conversation="talk"))
-    page = AppTest.from_file(str(paths.ROOT / "app.py"), default_timeout=120).run()
+    page = AppTest.from_file(str(paths.ROOT / "app.py"), default_timeout=120)
+    page.switch_page("pages/chat.py").run()
 
     def send(text="Hi", images=(), conversation="talk"):
         portal.call(chat.send(_VIEWER, conversation, "helper", text, images))
