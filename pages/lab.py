@@ -19,7 +19,7 @@ source = st.segmented_control(
     label_visibility="collapsed",
 )
 if bench := sources[source](draft.saved):
-    controls, results = st.columns([1, 3])
+    controls, results = st.columns([2, 5])
     with controls:
         tuning = sliders.draw(draft, bench.subject)
     with results:

@@ -57,7 +57,7 @@ def _draw(running: bool) -> None:
         for column, chain in zip(st.columns(2), _TITLES, strict=True):
             with column:
                 _side(outage, chain)
-        st.caption(" ".join(map(theme.badge, _ANSWERS.values())))
+        st.markdown(f":small[{' '.join(map(theme.badge, _ANSWERS.values()))}]")
         if not running:
             job.result()
             _what_next(outage, viewer)

@@ -113,7 +113,8 @@ def state(name: str) -> Look:
 def badge(look: Look) -> str:
     """Markdown for a label on a tint of its colour."""
     dot = f':color[●]{{foreground="{look.color}"}}'
-    return f':color[{dot} {literal(look.label)}]{{background="{translucent(look.color, 0.14)}"}}'
+    tint = translucent(look.color, 0.14)
+    return f':color[{dot}&nbsp;{literal(look.label)}]{{background="{tint}"}}'
 
 
 def translucent(color: str, opacity: float) -> str:

@@ -14,6 +14,7 @@ from atlas_core.simulation.recording import read_incident
 from atlas_core.simulation.simulator import Subject, simulate
 from atlas_core.store.location import Location
 from atlas_core.store.log.links import format_time
+from atlas_core.ui.lab import figures
 from tests.support.app import save_settings
 from tests.support.browser import settle
 from tests.support.provider import chain_settings
@@ -75,6 +76,17 @@ def test_stretches_without_a_request_are_marked_as_estimates(outage):
     assert incident.unobserved("b/model")[0] == pytest.approx((0, 54), abs=2)
     assert all(start > 60 for start, _ in incident.unobserved("a/model"))
     assert incident.unobserved("c/never") == [(0, incident.duration)]
+
+
+def test_the_chart_of_evidence_holds_the_retries_after_the_last_arrival(serve_provider):
+    clock = SkippingClock()
+    since = clock.now()
+    save_settings(chain_settings(serve_provider(Fail("server"), Fail("server"), "Hi.")))
+    with Atlas(engine=Engine(clock=clock)) as atlas:
+        atlas.text("default", "Hi")
+    chart = figures.evidence(read(since, since + 60), ["a/model"])
+    [answer] = next(bars.base for bars in chart.data if bars.name == "OK")
+    assert 2 < answer < chart.layout.xaxis.range[1]
 
 
 def test_a_span_that_is_empty_or_too_full_is_refused(outage, monkeypatch):

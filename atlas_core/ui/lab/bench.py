@@ -45,13 +45,15 @@ def subject_of(settings: Settings, chain: str) -> Subject:
 def report(bench: Bench, subject: Subject) -> Report:
     about = pickle.dumps((bench.key, subject.chain, subject.settings.to_toml()))
     work = partial(simulate, subject, bench.world)
-    return remembered("reports", hashlib.sha256(about).digest(), work, most=_REMEMBERED)
+    key = hashlib.sha256(about).digest()
+    return remembered("reports", key, work, most=_REMEMBERED, doing="Simulating")
 
 
-def remembered(shelf: str, key: object, work: Callable[[], T], *, most: int) -> T:
+def remembered(shelf: str, key: object, work: Callable[[], T], *, most: int, doing: str) -> T:
     """`work`'s result from another process; the session keeps the `most` last used."""
     kept: dict[object, T] = st.session_state.setdefault(f"lab.{shelf}", {})
-    result = kept[key] = kept.pop(key) if key in kept else workers().call(work)
+    with st.spinner(doing):
+        result = kept[key] = kept.pop(key) if key in kept else workers().call(work)
     while len(kept) > most:
         del kept[next(iter(kept))]
     return result

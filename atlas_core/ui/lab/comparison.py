@@ -47,14 +47,17 @@ def draw(bench: Bench, tuning: Tuning) -> None:
         traffic = f"{format.plural(saved.requests, 'request')} in {format.duration(saved.duration)}"
         hint = "The draft's figures, against the saved." if tuning else "Move a slider to compare."
         with notices.card("Saved beside draft", literal(f"{traffic}. {hint}")):
-            for row in (_MEASURES[:4], _MEASURES[4:]):
-                for column, measure in zip(st.columns(4), row, strict=True):
-                    with column:
-                        _metric(measure, saved, draft)
+            # Columns stack on a phone, and these stay in pairs there.
+            for four in (_MEASURES[:4], _MEASURES[4:]):
+                for column, pair in zip(st.columns(2), (four[:2], four[2:]), strict=True):
+                    for cell, measure in zip(column.columns(2, wrap=False), pair, strict=True):
+                        with cell:
+                            _metric(measure, saved, draft)
             alt = "Outcomes, waits and breaker states over time, saved and draft"
             charts.show(figures.timelines(saved, draft), key="lab.timelines", alt=alt)
-            looks = [*figures.OUTCOMES.values(), theme.state("open"), theme.state("half_open")]
-            st.caption(" ".join(map(theme.badge, looks)))
+            requests = " ".join(map(theme.badge, figures.OUTCOMES.values()))
+            states = (theme.badge(theme.state(name)) for name in ("closed", "half_open", "open"))
+            st.markdown(f":small[Requests {requests} &nbsp; Breakers {' '.join(states)}]")
 
 
 def _metric(measure: _Measure, saved: Report, draft: Report) -> None:
@@ -62,13 +65,15 @@ def _metric(measure: _Measure, saved: Report, draft: Report) -> None:
     now: float | Decimal | None = getattr(draft, measure.attribute)
     before, after = measure.write(was), measure.write(now)
     color: Any = "gray"
+    arrow: Any = "off"
     if before != after and was is not None and now is not None:
         color = "green" if (now > was) == measure.more_is_better else "red"
+        arrow = "up" if now > was else "down"
     st.metric(
         measure.label,
         literal(after),
-        literal(f"saved: {before}"),
+        "as saved" if before == after else literal(f"from {before}"),
         delta_color=color,
-        delta_arrow="off",
+        delta_arrow=arrow,
         help=measure.help,
     )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import Any
 
 import plotly.graph_objects as go
@@ -56,8 +57,10 @@ def timelines(saved: Report, draft: Report) -> go.Figure:
 
 def evidence(incident: Incident, models: Sequence[str]) -> go.Figure:
     """For each model, its recorded attempts by outcome, and where it was not observed."""
-    unit, suffix = _time_unit(incident.duration)
-    width = incident.duration / _SLOTS
+    # The last requests' retries come after the last arrival.
+    end = max([incident.duration, *(each[-1].at for each in incident.observations.values())])
+    unit, suffix = _time_unit(end)
+    width = end / _SLOTS
     spans: dict[theme.Look, list[tuple[str, Span]]] = defaultdict(list)
     for model in models:
         spans[theme.Look("Estimated", theme.translucent(theme.NEUTRAL, 0.3))] += [
@@ -68,12 +71,15 @@ def evidence(incident: Incident, models: Sequence[str]) -> go.Figure:
             kind = "timeout" if seen.reaction.kind == "hang" else seen.reaction.kind
             if worst.get(slot := int(seen.at / width), "ok") == "ok":
                 worst[slot] = kind
-        for slot, kind in worst.items():
-            spans[theme.kind(kind)].append((model, (slot * width, (slot + 1) * width)))
+        for shown, run in groupby(range(_SLOTS + 1), worst.get):
+            if shown:
+                slots = list(run)
+                span = (slots[0] * width, (slots[-1] + 1) * width)
+                spans[theme.kind(shown)].append((model, span))
     figure = charts.figure(
         height=110 + 40 * len(models),
         barmode="overlay",
-        xaxis={"range": (0, incident.duration / unit), "ticksuffix": suffix},
+        xaxis={"range": (0, (end + width) / unit), "ticksuffix": suffix},
         yaxis={"categoryarray": [in_chart(model, _NAME) for model in reversed(models)]},
     )
     return figure.add_traces([_bands(look, each, unit) for look, each in spans.items() if each])

@@ -37,14 +37,19 @@ def choose(saved: Settings) -> Bench | None:
     st.session_state[_CHAIN] = asked if asked in chains else chains[0]
     chain = row.selectbox("Chain", chains, key=_CHAIN, width=220, on_change=_open_chain)
     st.query_params["chain"] = chain
+    row.page_link(
+        "pages/log.py",
+        query_params={"since": format_time(since), "until": format_time(until + 1), "chain": chain},
+        label="See it in the log",
+        icon=":material/receipt_long:",
+    )
 
     revision = engine.history.in_force_at(until)
     order = revision.settings.chains.get(chain) if revision else None
     work = partial(
         read_incident, engine.location, chain, since, until, order.models if order else ()
     )
-    with st.spinner("Reading the log"):
-        incident = remembered("incidents", (chain, since, until), work, most=1)
+    incident = remembered("incidents", (chain, since, until), work, most=1, doing="Reading the log")
     now = subject_of(_with_chain(saved, chain, incident), chain)
     bench = Bench(now, incident, "This incident", f"{chain} {since} {until}")
     _fidelity(bench, incident)
@@ -68,12 +73,6 @@ def _span(row: DeltaGenerator) -> tuple[float, float]:
         since, until = (min(now, parse_time(text, now)) if text.strip() else now for text in texts)
         st.session_state["lab.span"] = (texts, (since, until))
     span: tuple[float, float] = st.session_state["lab.span"][1]
-    row.page_link(
-        "pages/log.py",
-        query_params={"since": format_time(span[0]), "until": format_time(span[1] + 1)},
-        label="See it in the log",
-        icon=":material/receipt_long:",
-    )
     return span
 
 

@@ -18,7 +18,7 @@ def choose(settings: Settings) -> Bench | None:
         chain = st.selectbox("Chain", list(settings.chains), key="lab.chain", width=220)
         names = list(shipped())
         name = st.selectbox("Scenario", names, names.index("outage"), key="lab.scenario", width=220)
-        about = st.container(width="stretch")
+    about = st.container()
     with st.expander("Edit the scenario", icon=":material/edit:"):
         text = st.text_area(
             "Scenario file",

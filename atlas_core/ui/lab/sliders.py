@@ -26,8 +26,10 @@ def draw(draft: save.Draft, subject: Subject) -> Tuning:
     """Returns what differs from the saved settings, and puts that into `draft`."""
     saved = in_force(subject)
     tuning = {}
-    for table, title in _GROUPS.items():
-        with st.expander(title, expanded=table != "timeouts"):
+    # Tabs keep every slider level with the figures that it moves.
+    tabs = st.container(border=True).tabs(list(_GROUPS.values()))
+    for table, tab in zip(_GROUPS, tabs, strict=True):
+        with tab:
             for knob in (knob for knob in KNOBS if knob.table == table):
                 key = draft.key(subject.chain, knob.name)
                 st.session_state.setdefault(key, saved[knob])
