@@ -28,7 +28,8 @@ from tests.support.provider import PROTOCOLS
 STREAMED, EVENTS, CUT = 1, 2, 4
 #: Chosen by the flags' upper bits.
 STATUSES = (200, 200, 400, 401, 403, 404, 429, 500)
-_KEY = "0a1b2c3d4e5f6a7b8c9d"
+# No escape ends in its first letter, so none can complete a piece of it.
+_KEY = "Qa1b2c3d4e5f6a7b8c9d"
 _QUESTION = Message("user", "Where is order 7?")
 _CALLS = [Call("find", {"order": 7, "note": "é"}, "call_1"), Call("list", {}, "call_2")]
 _STEPS = [
