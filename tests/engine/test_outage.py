@@ -7,6 +7,7 @@ from atlas_core import Settings
 from atlas_core.engine import Engine
 from atlas_core.engine.outage import BACKUP, PRIMARY, PROTECTED, UNPROTECTED, Outage
 from atlas_core.resilience.clock import VirtualLoop
+from tests.support.browser import go_to
 
 
 @pytest.fixture
@@ -52,11 +53,15 @@ def test_the_saved_threshold_decides_when_the_breaker_opens(run_outage):
 
 
 def test_a_newcomer_runs_an_outage_and_follows_it_to_a_requests_timeline(serve_atlas, page):
+    page.set_viewport_size({"width": 1366, "height": 768})
     page.goto(serve_atlas().url)
+    expect(page.get_by_role("button", name="Stop a loop")).to_be_in_viewport()
     page.get_by_role("button", name="Run an outage").click()
     link = page.get_by_role("link", name="See one request's timeline")
-    expect(link).to_be_visible()
+    expect(link).to_be_in_viewport()
     expect(page.get_by_text("100% answered")).to_have_count(1)
-    expect(page.get_by_role("link", name="Change the failure threshold")).to_be_visible()
+    page.get_by_role("link", name="Change the failure threshold").click()
+    expect(page.get_by_role("spinbutton", name="Failure threshold")).to_be_in_viewport()
+    go_to(page, "Chat")
     link.click()
     expect(page.get_by_text("fault “503” is switched on").first).to_be_attached()
