@@ -33,6 +33,7 @@ class Ledger:
 
     def __init__(self, db: Database, clock: Clock) -> None:
         store = MeterStore(db)
+        self._db = db
         self._clock = clock
         self._clerk = Clerk(store, clock)
         self._leases = Leases(store, clock)
@@ -70,7 +71,7 @@ class Ledger:
         def watch() -> None:
             nonlocal timer
             left = deadline - self._clock.monotonic()
-            silence = time.monotonic() - max(asked, self._clerk.last_commit)
+            silence = time.monotonic() - max(asked, self._clerk.last_commit, self._db.last_commit)
             if answer.done():
                 return
             if left <= 0 and claim.waits_for:

@@ -1,5 +1,6 @@
 """The open database: transactions, and one boundary at which its errors become Atlas's."""
 
+import math
 import sqlite3
 import threading
 import time
@@ -38,6 +39,8 @@ class Database:
         check_secret_key(location.secret_key, required=not self.is_sqlite)
         self.engine = open_engine(self._url)
         self._writing = threading.Lock()
+        #: When this process last committed to SQLite, on `time.monotonic`.
+        self.last_commit = -math.inf
         #: SQLite's connection for writes. It belongs to whoever holds `_writing`.
         self._writer: Connection | None = None
         try:
@@ -90,14 +93,17 @@ class Database:
     def _on_sqlite(self) -> Iterator[Connection]:
         """Every call under a budget comes here twice, so it avoids the pool's work."""
         # Threads queue here, because SQLite waits for its own lock by sleeping and polling.
-        if not self._writing.acquire(timeout=LOCK_SECONDS):
-            raise self._translated(TimeoutError("database is locked"))
+        while not self._writing.acquire(timeout=LOCK_SECONDS):
+            # A queue that moves is no locked database, however long it is.
+            if time.monotonic() - self.last_commit >= LOCK_SECONDS:
+                raise self._translated(TimeoutError("database is locked"))
         try:
             connection = self._writer = self._writer or self.engine.connect()
             connection.begin()
             connection.connection.cursor().execute("BEGIN IMMEDIATE")
             yield connection
             connection.commit()
+            self.last_commit = time.monotonic()
         except BaseException:
             self._drop_writer()
             raise

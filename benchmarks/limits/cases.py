@@ -49,8 +49,10 @@ def provided(stack, *steps, **tables):
         provider,
         model={"input_price": 1.0, "output_price": 1.0},
         retry={"max_attempts": 1},
+        # The provider shares its process with the clients, so it can be slow to accept.
+        timeouts={"connect": 60},
         budgets={"all": daily(usd=1e6)},
-        **{"agents": {"helper": {"chain": "default"}}} | tables,
+        **{"agents": {"helper": {"chain": "default", "instructions": ""}}} | tables,
     )
     return provider, settings
 

@@ -105,7 +105,7 @@ def slow_body(stack, size):
 
 @limit("Gateway: texts to embed", 2_048, says="2,048")
 def embeddings(stack, size):
-    _, run = _serving(stack, Say(vectors=[[n / 1537 for n in range(1536)]] * 2_048))
+    _, run = _serving(stack, Say("Hello", vectors=[[n / 1537 for n in range(1536)]] * 2_048))
     content = orjson.dumps({"model": "default", "input": ["word " * 100] * size})
     return lambda: len(run(lambda post: post(_in_pieces(content), "embeddings"))["data"]) == size
 

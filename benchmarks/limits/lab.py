@@ -16,7 +16,7 @@ def _simulating(scenario, **tables):
 
 @limit("Lab: requests", 12_000, 100_000, says="100,000 requests")
 def requests(stack, size):
-    run = _simulating(f"duration = {size}\nrate = 1\n{_FAULT.format(0.1)}")
+    run = _simulating(f"duration = 1e5\nrate = {size / 1e5}\n{_FAULT.format(0.1)}")
     return lambda: abs(run().requests - size) < size / 20
 
 

@@ -1,12 +1,14 @@
 import resource
 import sqlite3
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import pytest
 
 from atlas_core.providers.scripted import Fail
+from atlas_core.store import database
 from tests.support.app import eventually, save_settings
 from tests.support.budgets import costing
 
@@ -119,3 +121,15 @@ def test_a_server_starts_while_another_program_locks_its_database(sqlite_locatio
         assert site.call().status_code == 200
 
     eventually(lambda: site.logged("attempt"))
+
+
+def test_a_long_queue_of_writes_is_not_taken_for_a_locked_database(sqlite_location, monkeypatch):
+    monkeypatch.setattr(database, "LOCK_SECONDS", 1.5)
+
+    def write(number):
+        with db.write():
+            time.sleep(0.1)
+        return number
+
+    with closing(database.Database(sqlite_location)) as db, ThreadPoolExecutor(30) as pool:
+        assert list(pool.map(write, range(30))) == list(range(30))
