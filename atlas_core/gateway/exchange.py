@@ -1,9 +1,9 @@
 """One request and its response, on plain ASGI."""
 
 import asyncio
+import re
 from collections.abc import Coroutine, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import islice
 from typing import Any
 
 import orjson
@@ -21,6 +21,8 @@ CALLS_IN_FLIGHT = 1024
 #: The bodies of all calls in flight together.
 BYTES_IN_FLIGHT = 512 * limits.MIB
 
+_NO_QUOTE_OR_OPENING = bytes(set(range(256)) - set(b'"{['))
+_STRING = re.compile(b'"[^"]*"')
 _JSON = (b"content-type", b"application/json")
 _EVENT_STREAM = (
     (b"content-type", b"text/event-stream"),
@@ -70,16 +72,18 @@ class Exchange:
     async def read_json(self, load: Load) -> dict[str, Any]:
         try:
             async with asyncio.timeout(BODY_SECONDS):
-                body = orjson.loads(await self._read(load))
+                content = await self._read(load)
         except TimeoutError:
             raise Refusal(408, "timeout", f"The body took over {BODY_SECONDS} seconds.") from None
+        if _has_too_many_parts(content):
+            message = f"The body has over {BODY_PARTS:,} objects and lists. Send fewer messages."
+            raise Refusal(413, "request_too_large", message)
+        try:
+            body = orjson.loads(content)
         except orjson.JSONDecodeError as error:
             raise Refusal(400, "invalid_json", f"The body is not JSON: {error}.") from None
         if not isinstance(body, dict):
             raise Refusal(400, "invalid_json", "The body must be a JSON object.")
-        if self._held > 2 * BODY_PARTS and _has_too_many_parts(body):
-            message = f"The body has over {BODY_PARTS:,} objects and lists. Send fewer messages."
-            raise Refusal(413, "request_too_large", message)
         if limits.too_deep(body):
             message = f"The body's nesting is over the limit of {limits.NESTING} levels."
             raise Refusal(400, "invalid_json", message)
@@ -148,14 +152,14 @@ def _check_size(size: int) -> None:
         raise Refusal(413, "request_too_large", message)
 
 
-def _has_too_many_parts(body: dict[str, Any]) -> bool:
-    parts: list[Any] = [body]
-    for part in parts:
-        values = part.values() if isinstance(part, dict) else part
-        parts += islice((each for each in values if isinstance(each, dict | list)), BODY_PARTS)
-        if len(parts) > BODY_PARTS:
-            return True
-    return False
+def _has_too_many_parts(content: bytes) -> bool:
+    """Counts opening brackets outside strings, since a parsed object takes far more memory."""
+    if content.count(b"{") + content.count(b"[") <= BODY_PARTS:
+        return False
+    unescaped = content.replace(b"\\\\", b"").replace(b'\\"', b"")
+    outline = unescaped.translate(None, _NO_QUOTE_OR_OPENING).replace(b'""', b"")
+    # A bracket now stands between any two strings, so more strings than this settle it too.
+    return len(_STRING.sub(b"", outline, count=BODY_PARTS + 1)) > BODY_PARTS
 
 
 def _busy(limit: str) -> Refusal:

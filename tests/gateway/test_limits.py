@@ -1,8 +1,12 @@
+import json
 import threading
 from contextlib import closing
 from http.client import HTTPConnection
+from unittest.mock import patch
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from atlas_core.gateway import exchange
 from atlas_core.providers.scripted import Say
@@ -82,3 +86,28 @@ def test_a_body_of_very_many_small_things_is_refused(count, status, serve_gatewa
 
     assert response.status_code == status
     assert "00,000" in response.json()["error"]["message"]
+
+
+def test_brackets_in_a_prompt_are_not_objects(serve_gateway):
+    code = 'print("\\"", [{}])' * exchange.BODY_PARTS
+    body = {"model": "default", "messages": [{"role": "user", "content": code}]}
+
+    assert serve_gateway().http.post("/chat/completions", json=body).status_code == 200
+
+
+TEXT = st.text('"\\{[a')
+JSON = st.recursive(TEXT | st.none(), lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner))
+
+
+def parts_of(value):
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + sum(map(parts_of, value.values() if isinstance(value, dict) else value))
+
+
+@given(st.lists(JSON))
+def test_objects_and_lists_are_counted_exactly_before_parsing(value):
+    content, parts = json.dumps(value).encode(), parts_of(value)
+    for limit in (parts - 1, parts):
+        with patch.object(exchange, "BODY_PARTS", limit):
+            assert exchange._has_too_many_parts(content) == (parts > limit)
