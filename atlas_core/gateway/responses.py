@@ -9,8 +9,9 @@ from urllib.parse import quote
 
 import orjson
 
-from atlas_core.messages import ToolCall, Usage
+from atlas_core.messages import ToolCall
 from atlas_core.providers import wire
+from atlas_core.providers.protocols.openai_chat.encode import encode_usage
 from atlas_core.replies import MediaReply, Reply
 
 Json = dict[str, Any]
@@ -26,7 +27,7 @@ def completion(reply: Reply, calls: Sequence[ToolCall]) -> Json:
         message |= {"content": reply.text or None, "tool_calls": list(map(_call, calls))}
     choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": _finish(reply)}
     envelope = _envelope("chat.completion", reply.request_id, reply.model)
-    return {**envelope, "choices": [choice], "usage": _usage(reply.usage)}
+    return {**envelope, "choices": [choice], "usage": encode_usage(reply.usage)}
 
 
 class Chunks:
@@ -48,7 +49,7 @@ class Chunks:
         ]
         events.append(self._delta({}, _finish(reply)))
         if include_usage:
-            events.append(self._event({"choices": [], "usage": _usage(reply.usage)}))
+            events.append(self._event({"choices": [], "usage": encode_usage(reply.usage)}))
         return b"".join([*events, b"data: [DONE]\n\n"])
 
     def _delta(self, delta: Json, finish: str | None = None) -> bytes:
@@ -85,16 +86,6 @@ def _call(call: ToolCall) -> Json:
 
 def _finish(reply: Reply) -> str:
     return "length" if reply.truncated else "tool_calls" if reply.tool_calls else "stop"
-
-
-def _usage(usage: Usage) -> Json:
-    return {
-        "prompt_tokens": usage.input_tokens,
-        "completion_tokens": usage.output_tokens,
-        "total_tokens": usage.total_tokens,
-        "prompt_tokens_details": {"cached_tokens": usage.cached_tokens},
-        "completion_tokens_details": {"reasoning_tokens": usage.reasoning_tokens},
-    }
 
 
 def _pack(vector: Sequence[float]) -> str:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from atlas_core.messages import Message, Usage
+from atlas_core.messages import Message
+from atlas_core.providers.protocols.openai_chat.encode import encode_usage
 from atlas_core.providers.scripted import wire
 from atlas_core.providers.scripted.received import Received
 from atlas_core.providers.scripted.steps import Call, Fail, Say
@@ -71,7 +72,7 @@ def answer(say: Say, received: Received) -> Json:
     body = _envelope("chat.completion", received)
     body["choices"] = [{"index": 0, "message": message, "finish_reason": _finish(say)}]
     if usage := wire.usage_of(say, received):
-        body["usage"] = _usage(usage)
+        body["usage"] = encode_usage(usage)
     return body
 
 
@@ -94,7 +95,7 @@ def stream(say: Say, received: Received) -> Frames:
     yield chunk({}, _finish(say))
     usage = wire.usage_of(say, received)
     if usage and received.json.get("stream_options", {}).get("include_usage"):
-        yield wire.event({**envelope, "choices": [], "usage": _usage(usage)})
+        yield wire.event({**envelope, "choices": [], "usage": encode_usage(usage)})
     yield b"data: [DONE]\n\n"
 
 
@@ -133,13 +134,3 @@ def _call(call: Call, arguments: str) -> Json:
 
 def _finish(say: Say) -> str:
     return "length" if say.truncated else "tool_calls" if say.calls else "stop"
-
-
-def _usage(usage: Usage) -> Json:
-    return {
-        "prompt_tokens": usage.input_tokens,
-        "completion_tokens": usage.output_tokens,
-        "total_tokens": usage.total_tokens,
-        "prompt_tokens_details": {"cached_tokens": usage.cached_tokens},
-        "completion_tokens_details": {"reasoning_tokens": usage.reasoning_tokens},
-    }

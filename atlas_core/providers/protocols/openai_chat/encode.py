@@ -1,10 +1,10 @@
-"""Writes a Chat Completions request."""
+"""Writes Chat Completions: a request, and the usage in a reply."""
 
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from atlas_core.messages import JsonFormat, Message, Request, ToolCall, ToolSpec
+from atlas_core.messages import JsonFormat, Message, Request, ToolCall, ToolSpec, Usage
 from atlas_core.providers.presets import ChatQuirks
 from atlas_core.providers.protocols.base import Target, asking_for_json, image_url
 from atlas_core.providers.protocols.history import FILLER, UNSIGNED, pieces, tidy
@@ -122,3 +122,14 @@ def _assistant(message: Message, target: Target) -> Json:
             calls[0].setdefault("extra_content", {"google": {"thought_signature": UNSIGNED}})
         turn["tool_calls"] = calls
     return turn
+
+
+def encode_usage(usage: Usage) -> Json:
+    """As a server reports it."""
+    return {
+        "prompt_tokens": usage.input_tokens,
+        "completion_tokens": usage.output_tokens,
+        "total_tokens": usage.total_tokens,
+        "prompt_tokens_details": {"cached_tokens": usage.cached_tokens},
+        "completion_tokens_details": {"reasoning_tokens": usage.reasoning_tokens},
+    }
