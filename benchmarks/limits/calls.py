@@ -146,3 +146,16 @@ def _written(text):
     path = Path(os.environ["ATLAS_HOME"]) / "settings.toml"
     path.write_text(text)
     return path
+
+
+@limit("A provider's models: pages of 100", 10, 200, says="over 200 pages")
+def listing(stack, size):
+    def page(received):
+        first = int(received.url.params.get("after_id", -1)) + 1
+        ids = [str(number) for number in range(first, first + 100)]
+        more = first + 100 < 100 * size
+        return Raw(body={"data": [{"id": i} for i in ids], "has_more": more, "last_id": ids[-1]})
+
+    provider, atlas = opened(stack)
+    provider.listing = page
+    return lambda: len(atlas.provider("a").models()) == 100 * size

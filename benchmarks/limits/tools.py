@@ -5,6 +5,7 @@ from pathlib import Path
 
 from atlas_core.providers.scripted import Call
 from benchmarks.limits.cases import MIB, limit, opened, result_of
+from tests.support.mcp_server import COMMAND
 
 
 def _calling(stack, name, files=None, tools=None, **arguments):
@@ -89,3 +90,12 @@ def digits(stack, size):
 def minutes(stack, size):
     call = _calling(stack, "error_summary", minutes=size)
     return lambda: f"{size} minutes" in call()
+
+
+@limit("An MCP server: tools", 1_000, says="more than 1,000 tools")
+def server_tools(stack, size):
+    server = {"command": [*COMMAND, "tools", str(size)]}
+    helper = {"chain": "default", "tools": ["many.*"], "allow": ["many.*"]}
+    call = Call(f"many__tool{size - 1}")
+    _, atlas = opened(stack, call, "Done", mcp={"many": server}, agents={"helper": helper})
+    return lambda: result_of(atlas.agent("helper").run("Go")) == "Done"

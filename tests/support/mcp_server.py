@@ -1,4 +1,7 @@
-"""A real MCP server, built with the official SDK. Run this file; with `http PORT`, it listens."""
+"""A real MCP server, built with the official SDK.
+
+Run this file. With `http PORT` it listens, and with `tools COUNT` it offers that many tools.
+"""
 
 import os
 import socket
@@ -77,6 +80,15 @@ def _server():
     return server
 
 
+def _crowded(count):
+    from mcp.server.mcpserver import MCPServer
+
+    server = MCPServer("crowded", log_level="ERROR")
+    for number in range(count):
+        server.add_tool(lambda: "Done", name=f"tool{number}")
+    return server
+
+
 if __name__ == "__main__":
     if "http" in sys.argv:
         import uvicorn
@@ -85,5 +97,7 @@ if __name__ == "__main__":
         print(f"http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
         config = uvicorn.Config(_server().streamable_http_app(), log_level="error")
         uvicorn.Server(config).run([listener])
+    elif "tools" in sys.argv:
+        _crowded(int(sys.argv[-1])).run()
     else:
         _server().run()

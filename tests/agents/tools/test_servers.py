@@ -155,3 +155,9 @@ async def test_a_server_that_does_not_start_is_a_clear_error(
     with pytest.raises(ToolServerError, match=f"files is not available: .*{cause}"):
         await bench.find("files.add")
     assert await bench.use("calculator", expression="1 + 1") == "2"
+
+
+async def test_a_server_with_too_many_tools_is_refused(bench):
+    configure(bench, command=[*COMMAND, "tools", "1001"])
+    with pytest.raises(ToolServerError, match="more than 1,000 tools"):
+        await bench.toolbox.resolve(["files.*"])
