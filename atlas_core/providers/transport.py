@@ -55,7 +55,6 @@ class NetworkTransport(httpx.AsyncBaseTransport):
             ValueError,
         ) as error:
             raise httpx.ConnectError(str(error) or type(error).__name__) from error
-        _retire_if_doomed(reply)
         headers = [pair for pair in reply.raw_headers if pair[0].lower() != b"content-encoding"]
         return httpx.Response(reply.status, headers=headers, stream=_Body(reply))
 
@@ -73,6 +72,7 @@ class NetworkTransport(httpx.AsyncBaseTransport):
         session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
+            response_class=_Response,
             max_line_size=_HEADER_BYTES,
             max_field_size=_HEADER_BYTES,
         )
@@ -108,11 +108,19 @@ class NetworkTransport(httpx.AsyncBaseTransport):
             raise ValueError(f"SSL_CERT_FILE or SSL_CERT_DIR cannot be read: {error}") from error
 
 
-def _retire_if_doomed(reply: aiohttp.ClientResponse) -> None:
+class _Response(aiohttp.ClientResponse):
     """llama.cpp hangs up just after a stream, unannounced, which would fail the next request."""
-    doomed = reply.headers.get("server") == "llama.cpp" and "content-length" not in reply.headers
-    if doomed and reply.connection and reply.connection.protocol:
-        reply.connection.protocol.force_close()
+
+    async def start(self, connection: aiohttp.connector.Connection) -> aiohttp.ClientResponse:
+        protocol = connection.protocol
+        await super().start(connection)
+        doomed = self.headers.get("server") == "llama.cpp" and "content-length" not in self.headers
+        if doomed and protocol is not None:
+            if self.connection:
+                protocol.force_close()
+            else:  # The whole reply came in one read, so its connection is back in the pool.
+                protocol.close()
+        return self
 
 
 def _proxy_for(url: URL) -> URL | None:

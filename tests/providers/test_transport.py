@@ -26,6 +26,7 @@ class Listener:
 
     def __init__(self, body, chunked, ends):
         self.heads, self.writers = [], []
+        self.name = b"listener"
         self._body, self._chunked, self._ends = body.encode(), chunked, ends
 
     async def serve(self, reader, writer):
@@ -45,10 +46,12 @@ class Listener:
             writer.close()
 
     async def _answer(self, writer):
-        writer.write(b"HTTP/1.1 200 OK\r\nset-cookie: a=b\r\ntransfer-encoding: chunked\r\n\r\n")
+        writer.write(b"HTTP/1.1 200 OK\r\nserver: %s\r\n" % self.name)
+        writer.write(b"set-cookie: a=b\r\ntransfer-encoding: chunked\r\n\r\n")
         writer.write(b"%x\r\n%s\r\n" % (len(self._body), self._body))
         if self._chunked:
-            await asyncio.sleep(0)  # The body's end comes in a packet of its own.
+            for _ in range(10):  # The client reads the rest before the body's end is sent.
+                await asyncio.sleep(0)
         if self._ends:
             writer.write(b"0\r\n\r\n")
 
@@ -205,6 +208,18 @@ async def test_a_finished_streams_connection_is_used_again(transport, listen, pr
     for _ in range(3):
         await client.stream("m", HELLO, Heard(), connect_timeout=30)
     assert len(origin.writers) == 1
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+async def test_a_connection_that_llama_cpp_streamed_on_is_not_used_again(
+    transport, listen, chunked
+):
+    origin = await listen(frames(*GREETINGS["openai_chat"], "[DONE]"), chunked=chunked)
+    origin.name = b"llama.cpp"
+    client = client_for(transport, origin.url)
+    for _ in range(3):
+        await client.stream("m", HELLO, Heard(), connect_timeout=30)
+    assert len(origin.writers) == 3
 
 
 async def test_a_server_that_lingers_after_its_answer_is_not_waited_for(transport, listen):
