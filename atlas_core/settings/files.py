@@ -1,9 +1,11 @@
 """Reads the TOML files that users bring, and explains what is wrong with them."""
 
 import difflib
+import io
 import os
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -50,16 +52,30 @@ def parse_toml(content: str | bytes) -> dict[str, Any]:
     if len(data) > limits.SETTINGS_BYTES:
         raise SettingsError(f"The file is over the limit of {limits.SETTINGS_BYTES:,} bytes.")
     try:
-        text = data.decode("utf-8-sig")
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
         if _DEEP_KEY.search(text):
             raise SettingsError(_TOO_DEEP)
         return tomllib.loads(text)
     except UnicodeDecodeError:
         raise SettingsError("The file is not UTF-8 text. Save it as UTF-8.") from None
     except ValueError as error:
-        raise SettingsError(f"The file is not valid TOML: {error}.") from None
+        raise SettingsError(
+            f"The file is not valid TOML: {error}.{_culprit(text, error)}"
+        ) from None
     except RecursionError:
         raise SettingsError(_TOO_DEEP) from None
+
+
+def _culprit(text: str, error: ValueError) -> str:
+    """Names what copying from a page or a chat leaves behind, which is hard to see."""
+    place = re.search(r"line (\d+), column (\d+)\)$", str(error))
+    found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :] if place else ""
+    if found.startswith("```"):
+        return " Remove the code fence around it."
+    if found[:1].isascii():
+        return ""
+    name = unicodedata.name(found[0], "control character").lower()
+    return f" The character there is U+{ord(found[0]):04X} ({name}). Type it again."
 
 
 def validated(schema: type[Model], data: Mapping[str, Any], context: object = None) -> Model:

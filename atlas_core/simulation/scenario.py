@@ -106,6 +106,13 @@ class Scenario(Table):
     faults: list[Fault] = Field(default_factory=list, max_length=100)
 
     @model_validator(mode="after")
+    def _not_empty(self) -> Self:
+        # On healthy providers any settings would pass a team's check.
+        if not self.model_fields_set:
+            raise ValueError("The scenario is empty. Give it at least a duration, or a fault.")
+        return self
+
+    @model_validator(mode="after")
     def _within_limits(self) -> Self:
         expected = self.rate * self.duration
         if self.bursts:

@@ -32,8 +32,11 @@ def refusal(text):
     return caught.value.user_message
 
 
-@pytest.mark.parametrize("saved", [FILE.replace("\n", "\r\n").encode(), FILE.encode("utf-8-sig")])
-def test_a_file_as_windows_saves_it_reads_like_a_clean_one(tmp_path, saved):
+@pytest.mark.parametrize(
+    "saved",
+    [*(FILE.replace("\n", end).encode() for end in ("\r\n", "\r")), FILE.encode("utf-8-sig")],
+)
+def test_a_file_as_another_system_saves_it_reads_like_a_clean_one(tmp_path, saved):
     (tmp_path / "atlas.toml").write_bytes(saved)
     assert Settings.from_toml(tmp_path / "atlas.toml") == Settings.from_text(FILE)
 
@@ -70,6 +73,9 @@ def test_an_export_holds_what_was_given_and_no_default():
         ("[providers.openai.models.gpt-5.6]\ninput_price = 1", 'in quotes: "gpt-5.6"'),
         ('[agents.x]\nchain = "gone"', "agents.x.chain: there is no chain named 'gone'"),
         ("[retry\n", "line 1"),
+        ("[retry]\r\njitter =\u00a01", "U+00A0 (no-break space)"),
+        ("[agents.a]\nchain = \u201cx\u201d", "left double quotation mark"),
+        ("```toml\n[retry]\n```", "Remove the code fence"),
         (FILE.encode("utf-16"), "Save it as UTF-8"),
     ],
 )

@@ -91,7 +91,9 @@ def test_work_runs_in_one_other_process_and_its_errors_come_back(workers):
 
 def test_a_cancelled_search_ends_its_process_and_the_lab_goes_on(workers):
     process = workers.call(os.getpid)
-    running = workers.start(partial(suggest, subject(), [Scenario()] * 3, "p95", timeouts=False))
+    running = workers.start(
+        partial(suggest, subject(), [Scenario(duration=1200)] * 3, "p95", timeouts=False)
+    )
     eventually(lambda: running.done)
     running.cancel()
     assert isinstance(running.outcome.exception(timeout=120), AtlasError)

@@ -116,6 +116,7 @@ def test_a_hang_with_no_timeout_to_speak_of_still_ends():
             "faults.0.model: unknown key; did you mean models?",
         ),
         ("[[faults]]\nstart = 1", "faults.0: does nothing"),
+        ("# Nothing else\n", "The scenario is empty"),
     ],
 )
 def test_a_bad_scenario_is_refused_with_its_key_and_cause(text, said):
