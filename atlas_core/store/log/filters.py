@@ -83,7 +83,7 @@ class LogFilter:
         conditions = [_condition(table, name, value) for name, value in self._given().items()]
         # A partial index is used only where the query repeats its condition with no parameter.
         if self.failed or self.pattern or (self.kinds and "ok" not in self.kinds):
-            conditions.append(table.c.kind != literal_column("'ok'"))
+            conditions.append(is_problem(table))
         if self.user:
             conditions.append(table.c.user != literal_column("''"))
         if self.failed:
@@ -93,6 +93,11 @@ class LogFilter:
     def _given(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in _COLUMNS}
         return {name: value for name, value in values.items() if value not in (None, ())}
+
+
+def is_problem(table: Table) -> ColumnElement[bool]:
+    """The condition of the log's index of problems."""
+    return table.c.kind != literal_column("'ok'")
 
 
 def _stored(time: float) -> int:

@@ -7,12 +7,12 @@ from decimal import Decimal
 from itertools import chain
 from typing import Any, NamedTuple
 
-from sqlalchemy import Row, bindparam, func, select
+from sqlalchemy import Row, bindparam, case, func, select
 
 from atlas_core.store.database import Database
 from atlas_core.store.log import rollups
 from atlas_core.store.log.encoding import MICROSECONDS, NANODOLLARS, NOT_FAILURES
-from atlas_core.store.log.filters import END_OF_TIME, LogFilter
+from atlas_core.store.log.filters import END_OF_TIME, LogFilter, is_problem
 from atlas_core.store.log.rollups import DAY, HOUR
 from atlas_core.store.log.totals import totals
 from atlas_core.store.tables.log import COUNTS, EVENTS
@@ -20,6 +20,15 @@ from atlas_core.store.tables.log import COUNTS, EVENTS
 #: The most that is read of one request.
 REQUEST_ROWS = 2000
 _PAGE = 2000
+
+
+class _Window(NamedTuple):
+    """A stretch in which the rollups know of wanted rows."""
+
+    first: int
+    last: int
+    #: None of them is "ok", so the much smaller index of problems finds them all.
+    only_problems: bool = False
 
 
 class Position(NamedTuple):
@@ -129,18 +138,20 @@ def _walk(
     else:
         query = query.where(when.between(edge, end), (when > edge) | (number > edge_id))
         query = query.order_by(when, number)
+    among_problems = query.where(is_problem(EVENTS))
 
     since, until = wanted.span
     if at is not None:
         # No row has the id 0, so such a position lies before all the rows of its instant.
         until = min(until, at.microseconds + (at.id > 0))
-    for first, last in _windows(db, wanted, since, until, backwards=backwards):
+    for first, last, only_problems in _windows(db, wanted, since, until, backwards=backwards):
+        asked = among_problems if only_problems else query
         position = Position(last, END_OF_TIME) if backwards else Position(first, 0)
         position = min(position, at or position)
         while True:
             values = {"edge": position[0], "id": position[1], "end": first if backwards else last}
             with db.read() as connection:
-                rows = [_row(row) for row in connection.execute(query, values)]
+                rows = [_row(row) for row in connection.execute(asked, values)]
             if len(rows) < size:
                 yield rows, Position(first, 0)
                 break
@@ -150,40 +161,38 @@ def _walk(
 
 def _windows(
     db: Database, wanted: LogFilter, since: int, until: int, *, backwards: bool
-) -> Iterator[tuple[int, int]]:
-    """The first and last time of each stretch in which the rollups know of wanted rows.
-
-    Looking only there finds a rare kind of row among millions with no index for every filter.
-    """
+) -> Iterator[_Window]:
+    """Looking only there finds a rare kind of row among millions with no index for every filter."""
     with db.read() as connection:
         since = max(since, connection.scalar(select(func.min(EVENTS.c.time))) or 0)
     if wanted.run_id is not None:
-        stretches = iter([(since, until)])
+        stretches = iter([_Window(since, until)])
     elif wanted.user:
         stretches = iter(_days_of_user(db, wanted, since, until)[:: -1 if backwards else 1])
     else:
         stretches = _hours(db, wanted, since, until, backwards=backwards)
-    for first, last in stretches:
+    for first, last, only_problems in stretches:
         if first < until and last >= since:
-            yield max(first, since), min(last, until - 1)
+            yield _Window(max(first, since), min(last, until - 1), only_problems)
 
 
-def _days_of_user(db: Database, wanted: LogFilter, since: int, until: int) -> list[tuple[int, int]]:
+def _days_of_user(db: Database, wanted: LogFilter, since: int, until: int) -> list[_Window]:
     whole_days = wanted.within(rollups.USER_COUNTS.dimensions).replace(
         since=since // MICROSECONDS // DAY * DAY, until=(until // MICROSECONDS // DAY + 1) * DAY
     )
     return [
-        (round(day.first_seen * MICROSECONDS), round(day.last_seen * MICROSECONDS))
+        _Window(round(day.first_seen * MICROSECONDS), round(day.last_seen * MICROSECONDS))
         for day in totals(db, whole_days, step=DAY)
     ]
 
 
 def _hours(
     db: Database, wanted: LogFilter, since: int, until: int, *, backwards: bool
-) -> Iterator[tuple[int, int]]:
+) -> Iterator[_Window]:
     start = COUNTS.c.start
+    only_problems = func.min(case((is_problem(COUNTS), 1), else_=0))
     query = (
-        select(start, func.min(COUNTS.c.first_seen), func.max(COUNTS.c.last_seen))
+        select(start, func.min(COUNTS.c.first_seen), func.max(COUNTS.c.last_seen), only_problems)
         .where(COUNTS.c.grain == HOUR, start.between(bindparam("first"), bindparam("last")))
         .where(*wanted.within(rollups.COUNTS.dimensions).conditions(COUNTS))
         .group_by(start)
@@ -196,7 +205,7 @@ def _hours(
             hours = connection.execute(query, span).all()
         if not hours:
             return
-        yield from ((first, last) for _, first, last in hours)
+        yield from (_Window(first, last, bool(only)) for _, first, last, only in hours)
         span |= {"last": hours[-1].start - 1} if backwards else {"first": hours[-1].start + 1}
 
 
