@@ -31,6 +31,7 @@ KEPT_SECONDS = 30 * 86_400
 _CALL_ID = re.compile(r"(call_[0-9a-f]{24})_\d+")
 _PRUNE_SECONDS = 600.0
 _CACHE_BYTES = 32 * limits.MIB
+_CACHE_TURNS = 4_000
 _MOST_TURNS = 2_000
 
 
@@ -110,7 +111,7 @@ class Turns:
     def _remember(self, secret: str, state: str) -> None:
         self._recent_bytes += len(state) - len(self._recent.pop(secret, ""))
         self._recent[secret] = state
-        while self._recent_bytes > _CACHE_BYTES:
+        while self._recent_bytes > _CACHE_BYTES or len(self._recent) > _CACHE_TURNS:
             self._recent_bytes -= len(self._recent.popitem(last=False)[1])
 
 

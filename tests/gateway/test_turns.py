@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from atlas_core.gateway import turns
 from atlas_core.providers.scripted import Call, Fail, Say
 from atlas_core.store.gateway_turns import GatewayTurns
 from tests.support.provider import PROTOCOLS, chain_settings
@@ -42,6 +43,18 @@ def test_reasoning_state_goes_back_to_its_model(protocol, stream, serve_provider
     assert sent.signatures == (SIGNATURE,)
     assert [call.id for call in sent.messages[1].tool_calls] == ["own_1", "own_2"]
     assert [result.tool_call_id for result in sent.messages[2:]] == ["own_1", "own_2"]
+
+
+def test_it_outlives_its_place_in_memory(serve_provider, serve_gateway, monkeypatch):
+    monkeypatch.setattr(turns, "_CACHE_TURNS", 1)
+    provider = serve_provider(THINKS, THINKS, "Rain", protocol="anthropic")
+    gateway = serve_gateway(chain_settings(provider))
+    history = first_turn(gateway)
+    first_turn(gateway)
+
+    gateway.ask(history, tools=TOOLS)
+
+    assert provider.requests[2].signatures == (SIGNATURE,)
 
 
 def test_it_outlives_its_process(location, serve_provider, serve_gateway):
