@@ -1,8 +1,7 @@
 """Does the lab predict reality, and how fast is it? Run: python -m benchmarks.lab
 
-Each shipped scenario is played faster, with all its times and the default settings' divided by the
-same factor: once in real time by the engine over loopback HTTP, once in the simulator, and once
-more as a replay of the real run's log.
+Each shipped scenario is shortened and played three times: in real time by the engine over loopback
+HTTP, in the simulator, and as a replay of the real run's log.
 """
 
 import argparse
@@ -42,6 +41,21 @@ def faster(value: Any, factor: float, key: str = "") -> Any:
     if isinstance(value, list):
         return [faster(inner, factor) for inner in value]
     return value / factor if key in TIMES else value * factor if key in RATES else value
+
+
+def shortened(scenario: Scenario, seconds: float) -> tuple[Scenario, dict[str, Any]]:
+    """The scenario and the default settings, with all their times divided by one factor.
+
+    No real client could send a burst that much faster, so with bursts only the calm is cut.
+    """
+    factor = scenario.duration / seconds
+    fields = scenario.model_dump(exclude_none=True)
+    tables = Settings().model_dump(include={"retry", "timeouts", "breaker"})
+    if scenario.bursts:
+        fields["duration"] /= factor
+        fields["bursts"]["every"] /= factor
+        return Scenario.model_validate(fields), tables
+    return Scenario.model_validate(faster(fields, factor)), faster(tables, factor)
 
 
 def acted_out(reaction: Reaction) -> Step:
@@ -89,10 +103,7 @@ async def play(scenario: Scenario, tables: dict[str, Any], location: Location) -
 
 def compare(name: str, seconds: float) -> tuple[Report, Report, Report]:
     """The real run, the simulation and the replay."""
-    original = Scenario.load(name)
-    factor = original.duration / seconds
-    scenario = Scenario.model_validate(faster(original.model_dump(exclude_none=True), factor))
-    tables = faster(Settings().model_dump(include={"retry", "timeouts", "breaker"}), factor)
+    scenario, tables = shortened(Scenario.load(name), seconds)
     with tempfile.TemporaryDirectory() as home:
         location, since = Location(Path(home)), time.time()
         subject = Subject(asyncio.run(play(scenario, tables, location)), "default")
