@@ -4,7 +4,9 @@ import asyncio
 import os
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import suppress
 from functools import cached_property
+from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -13,6 +15,7 @@ from yarl import URL
 
 _REMEMBERED_ROUTES = 1024
 _HEADER_BYTES = 64 * 1024
+_READ_BYTES = 16 * 1024
 
 
 class NetworkTransport(httpx.AsyncBaseTransport):
@@ -72,7 +75,7 @@ class NetworkTransport(httpx.AsyncBaseTransport):
         session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
-            response_class=_Response,
+            response_class=ProviderResponse,
             max_line_size=_HEADER_BYTES,
             max_field_size=_HEADER_BYTES,
         )
@@ -108,12 +111,19 @@ class NetworkTransport(httpx.AsyncBaseTransport):
             raise ValueError(f"SSL_CERT_FILE or SSL_CERT_DIR cannot be read: {error}") from error
 
 
-class _Response(aiohttp.ClientResponse):
-    """llama.cpp hangs up just after a stream, unannounced, which would fail the next request."""
+def read_in_small_pieces(transport: object) -> None:
+    """asyncio takes 256 KiB for each read and gives most back, so the heap fragments and grows."""
+    with suppress(AttributeError):  # uvloop reads into one buffer, and has no such setting.
+        reader: Any = getattr(transport, "_ssl_protocol", transport)
+        reader.max_size = _READ_BYTES
 
+
+class ProviderResponse(aiohttp.ClientResponse):
     async def start(self, connection: aiohttp.connector.Connection) -> aiohttp.ClientResponse:
         protocol = connection.protocol
+        read_in_small_pieces(connection.transport)
         await super().start(connection)
+        # llama.cpp hangs up just after a stream, unannounced, which would fail the next request.
         doomed = self.headers.get("server") == "llama.cpp" and "content-length" not in self.headers
         if doomed and protocol is not None:
             if self.connection:

@@ -13,10 +13,12 @@ from functools import partial
 import uvicorn
 from starlette.applications import Starlette
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from atlas_core import limits, paths
 from atlas_core.access.sign_in import HOW_TO, sign_in_from
 from atlas_core.errors import SettingsError
+from atlas_core.providers.transport import read_in_small_pieces
 from atlas_core.server.front import MIDDLEWARE
 from atlas_core.server.guard import is_loopback
 from atlas_core.server.lifespan import lifespan
@@ -25,6 +27,12 @@ from atlas_core.ui import host as hosts
 _BACKLOG = 2048
 # Longer than proxies and clients keep theirs, so that none sends on a connection as it closes.
 _KEEP_ALIVE = 120
+
+
+class _Protocol(HttpToolsProtocol):
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        read_in_small_pieces(transport)
+        super().connection_made(transport)
 
 
 class _Server(uvicorn.Server):
@@ -66,6 +74,7 @@ def serve(host: str, port: int, *, gateway_only: bool, open_browser: bool, grace
 
         config = uvicorn.Config(
             _gateway() if gateway_only else _dashboard(host, port),
+            http=_Protocol,
             lifespan="on",
             proxy_headers=False,
             server_header=False,

@@ -72,7 +72,10 @@ def _sqlite(url: URL) -> Engine:
         ) from None
     # With no isolation level the driver begins no transaction, so `Database` can choose how.
     arguments = {"timeout": LOCK_SECONDS, "isolation_level": None}
-    engine = create_engine(url, connect_args=arguments, hide_parameters=True, **_POOL)
+    # Each connection has a page cache of its own, so the last one used is the cheapest to use.
+    engine = create_engine(
+        url, connect_args=arguments, hide_parameters=True, pool_use_lifo=True, **_POOL
+    )
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:

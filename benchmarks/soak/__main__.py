@@ -23,6 +23,7 @@ import aiohttp
 import orjson
 
 from atlas_core import AsyncAtlas
+from atlas_core.providers.transport import ProviderResponse
 from atlas_core.store.gateway_keys import GatewayKeys
 from benchmarks.soak import checks, plan
 from benchmarks.soak.clients import Clients, shipping_tool
@@ -101,7 +102,10 @@ async def _drive(folder, options, gateway, providers):
             measured = []
             for index in range(options.rounds):
                 first, end = (options.requests * n // options.rounds for n in (index, index + 1))
-                async with aiohttp.ClientSession(gateway.url, headers=headers) as http:
+                # These clients share the library's process, so they must not fragment its heap.
+                async with aiohttp.ClientSession(
+                    gateway.url, headers=headers, response_class=ProviderResponse
+                ) as http:
                     work = (Clients(atlas, http, ship), iter(range(first, end)))
                     await asyncio.gather(*(client(*work) for _ in range(options.clients)))
                 measured.append(await _at_rest(gateway, providers, measured))
