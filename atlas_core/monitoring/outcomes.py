@@ -59,10 +59,12 @@ def side_of(kind: str) -> Side:
 def requests(
     db: Database, wanted: LogFilter, *, by: Sequence[str], step: int | None = None
 ) -> list[Total]:
-    """Totals of lone calls and of agents' runs. A run may get over a call of its own that fails."""
-    lone_calls = wanted.replace(types=("call",), agents=("",))
-    runs = wanted.replace(types=("run",))
-    return [total for each in (lone_calls, runs) for total in totals(db, each, by=by, step=step)]
+    return [total for each in as_requests(wanted) for total in totals(db, each, by=by, step=step)]
+
+
+def as_requests(wanted: LogFilter) -> tuple[LogFilter, LogFilter]:
+    """Lone calls, and agents' runs. A run may get over a call of its own that fails."""
+    return wanted.replace(types=("call",), agents=("",)), wanted.replace(types=("run",))
 
 
 def whole_minute(time: float) -> int:

@@ -21,7 +21,7 @@ from benchmarks.soak import plan
 from benchmarks.soak.providers import FAULTS
 
 #: What may grow after the first quarter of the rounds, while caches and pools still fill.
-_GROWTH = {"MiB": 24, "objects": 10_000}
+_GROWTH = {"MiB": 12, "objects": 10_000}
 #: The faults that can drop a connection before any answer, which the log calls "connection".
 _DROPS = ("connection", "cut", "cut at any byte")
 #: The library's word and the gateway's.

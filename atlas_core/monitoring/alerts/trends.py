@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from atlas_core.budgets.standing import strained
 from atlas_core.monitoring.alerts.situation import Situation
-from atlas_core.monitoring.outcomes import REQUEST_TYPES, Tally, requests
+from atlas_core.monitoring.outcomes import REQUEST_TYPES, Tally, as_requests, requests
 from atlas_core.store.alerts import Finding
 from atlas_core.store.log.filters import LogFilter
 from atlas_core.store.log.links import log_query
 from atlas_core.store.log.rollups import HOUR
 from atlas_core.store.log.rows import LogRow, newest
-from atlas_core.store.log.totals import Total
+from atlas_core.store.log.totals import Total, totals_of_users
 
 _RATE_SECONDS = 300
 _BUDGET_ROWS = 200
@@ -43,15 +43,17 @@ def error_rate(situation: Situation) -> Iterator[Finding]:
 
 
 def user_errors(situation: Situation) -> Iterator[Finding]:
-    span = LogFilter(since=situation.now - HOUR, failed=True)
+    allowed = situation.settings.alerts.user_errors_per_hour
+    failures = as_requests(LogFilter(since=situation.now - HOUR, failed=True))
+    parts = totals_of_users(situation.db, failures, by=("kind", "chain"), more_than=allowed)
     by_user = defaultdict(list)
-    for part in _without_budgets(requests(situation.db, span, by=("user", "kind", "chain"))):
+    for part in _without_budgets(parts):
         if part.user:
             by_user[part.user].append(part)
     tallies = {user: Tally.of(parts) for user, parts in by_user.items()}
     for user in sorted(tallies, key=lambda user: -tallies[user].failed):
         tally = tallies[user]
-        if tally.failed > situation.settings.alerts.user_errors_per_hour:
+        if tally.failed > allowed:
             yield Finding(
                 rule="user_errors",
                 subject=user,

@@ -9,6 +9,8 @@ from typing import Any, Literal
 from sqlalchemy import (
     BigInteger,
     ColumnElement,
+    Connection,
+    Select,
     Table,
     cast,
     func,
@@ -19,7 +21,7 @@ from sqlalchemy import (
 
 from atlas_core.store.database import Database
 from atlas_core.store.log import rollups
-from atlas_core.store.log.coverage import cover
+from atlas_core.store.log.coverage import Piece, cover
 from atlas_core.store.log.encoding import MICROSECONDS, NANODOLLARS, NOT_FAILURES
 from atlas_core.store.log.filters import LogFilter
 from atlas_core.store.log.histogram import Histogram, bin_of
@@ -84,6 +86,18 @@ def totals(
     """
     candidates = [rollups.COUNTS, rollups.USER_COUNTS] if wanted.user else [rollups.COUNTS]
     return _totals(db, wanted, _having(candidates, {*wanted.columns, *by}), by, step)
+
+
+def totals_of_users(
+    db: Database, any_of: Sequence[LogFilter], *, by: Sequence[str], more_than: int
+) -> list[Total]:
+    """By user and `by`, for those with `more_than` rows. It reads rows, so keep the span short."""
+    with db.read() as connection:
+        pieces = [piece for wanted in any_of for piece in cover(connection, wanted, (), None)]
+        sums = _summed(pieces, ("user", *by), None).cte()
+        frequent = _sum(sums.c["count"]) > _number(more_than)
+        users = select(sums.c.user).group_by(sums.c.user).having(frequent)
+        return _read(connection, select(sums).where(sums.c.user.in_(users)))
 
 
 def spend(
@@ -168,25 +182,34 @@ def _totals(
     only_type: str | None = None,
 ) -> list[Total]:
     with db.read() as connection:
-        selects = []
-        for piece in cover(connection, wanted, usable, step):
-            query = select(*_group(piece.table, by, step), *_measures(piece.table))
-            if only_type and piece.table is EVENTS:
-                query = query.where(EVENTS.c.type == only_type)
-            selects.append(query.where(*piece.conditions))
-        if not selects:
-            return []
-        pieces = union_all(*selects).subquery().c
-        group = [pieces[name] for name in (("start", *by) if step else by)]
-        sums = select(
-            *group,
-            *(_sum(pieces[name]).label(name) for name in ("count", *SUMS)),
-            func.min(pieces.first_seen).label("first_seen"),
-            func.max(pieces.last_seen).label("last_seen"),
-        )
-        result = connection.execute(sums.group_by(*group).order_by(*group))
-        names = tuple(result.keys())
-        rows = [dict(zip(names, row, strict=True)) for row in result]
+        pieces = cover(connection, wanted, usable, step)
+        return _read(connection, _summed(pieces, by, step, only_type)) if pieces else []
+
+
+def _summed(
+    pieces: Sequence[Piece], by: Sequence[str], step: int | None, only_type: str | None = None
+) -> Select[*tuple[Any, ...]]:
+    selects = []
+    for piece in pieces:
+        query = select(*_group(piece.table, by, step), *_measures(piece.table))
+        if only_type and piece.table is EVENTS:
+            query = query.where(EVENTS.c.type == only_type)
+        selects.append(query.where(*piece.conditions))
+    joined = union_all(*selects).subquery().c
+    group = [joined[name] for name in (("start", *by) if step else by)]
+    sums = select(
+        *group,
+        *(_sum(joined[name]).label(name) for name in ("count", *SUMS)),
+        func.min(joined.first_seen).label("first_seen"),
+        func.max(joined.last_seen).label("last_seen"),
+    )
+    return sums.group_by(*group).order_by(*group)
+
+
+def _read(connection: Connection, sums: Select[*tuple[Any, ...]]) -> list[Total]:
+    result = connection.execute(sums)
+    names = tuple(result.keys())
+    rows = [dict(zip(names, row, strict=True)) for row in result]
     return [_total(row) for row in rows if row["count"]]
 
 
