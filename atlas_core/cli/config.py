@@ -44,7 +44,8 @@ def apply(
             settings, author=author(), base=None, note=note or f"Apply {file.name}", from_file=True
         )
     for change in difference(before, settings):
-        print(printable(f"{change.key}: {_shown(change.before)} -> {_shown(change.after)}"))
+        old, new = (_shown(value, change.default) for value in (change.before, change.after))
+        print(printable(f"{change.key}: {old} -> {new}"))
     for name in sorted(settings.budgets.keys() - given.budgets.keys()):
         print(printable(f"budgets.{name}: kept, since its gateway key is active"))
     print(f"Saved as revision {revision.number}.")
@@ -68,5 +69,7 @@ def _read(file: Path) -> "Settings":
     return settings
 
 
-def _shown(value: object) -> str:
+def _shown(value: object, default: object) -> str:
+    if value is None and isinstance(default, int | float):
+        return f"{default} by default"
     return "not set" if value is None else repr(value)

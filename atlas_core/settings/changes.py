@@ -1,7 +1,7 @@
 """The difference between two revisions of the settings."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from atlas_core.settings.root import Settings
@@ -14,6 +14,8 @@ class Change:
     path: tuple[str, ...]
     before: Any
     after: Any
+    #: What applies on the side where the key is not given; None where its table is absent.
+    default: Any = None
 
     @property
     def key(self) -> str:
@@ -21,7 +23,32 @@ class Change:
 
 
 def difference(before: Settings, after: Settings) -> list[Change]:
-    return list(_compare((), before.to_dict(), after.to_dict()))
+    changes = list(_compare((), before.to_dict(), after.to_dict()))
+    old, new = _in_force(before), _in_force(after)
+    return [
+        replace(each, default=value_at(old if each.before is None else new, each.path))
+        if None in (each.before, each.after)
+        else each
+        for each in changes
+    ]
+
+
+def value_at(data: Any, path: tuple[str, ...]) -> Any:
+    for key in path:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def _in_force(settings: Settings) -> dict[str, Any]:
+    """Every key, with the defaults and with what chains and providers inherit."""
+    data = settings.model_dump(mode="json")
+    for name, chain in settings.chains.items():
+        data["chains"][name]["retry"] = settings.retry.overruled_by(chain.retry).model_dump()
+        timeouts = settings.timeouts.overruled_by(chain.timeouts)
+        data["chains"][name]["timeouts"] = timeouts.model_dump()
+    for name in settings.providers:
+        data["providers"][name]["breaker"] = settings.breaker_for(name).model_dump()
+    return data
 
 
 def _compare(path: tuple[str, ...], before: Any, after: Any) -> Iterator[Change]:

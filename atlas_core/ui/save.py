@@ -14,6 +14,7 @@ from atlas_core.access.variables import check_destinations
 from atlas_core.budgets.warnings import budget_warnings
 from atlas_core.errors import AccessDeniedError, SettingsConflictError, SettingsError
 from atlas_core.settings import Change, Settings, difference
+from atlas_core.settings.changes import value_at
 from atlas_core.ui import notices, session
 from atlas_core.ui.text import literal
 
@@ -55,7 +56,7 @@ class Draft:
 
     def given(self, path: KeyPath) -> Any:
         """The saved value at `path`; None where the settings leave it out."""
-        return _at(self._data, path)
+        return value_at(self._data, path)
 
     def set(self, path: KeyPath, value: Any) -> None:
         """Give a key or a whole table a value; None removes it."""
@@ -117,7 +118,9 @@ class Draft:
     ) -> Settings | None:
         """Draw what saving would do to `latest`, and return the result if it can be saved."""
         data = latest.to_dict()
-        if contested := [path for path in self._changes if _at(data, path) != self.given(path)]:
+        if contested := [
+            path for path in self._changes if value_at(data, path) != self.given(path)
+        ]:
             keys = ", ".join(".".join(path) for path in contested)
             warn(f"Someone else changed {keys} while you were editing. Saving overrules them.")
         try:
@@ -171,7 +174,8 @@ def show_changes(changes: Sequence[Change]) -> None:
         return
     rows = "".join(
         f"<tr><td>{html.escape(change.key).replace('.', '.<wbr>')}</td>"
-        f"<td>{_value(change.before, 'del')}</td><td>{_value(change.after, 'ins')}</td></tr>"
+        f"<td>{_value(change.before, 'del', change.default)}</td>"
+        f"<td>{_value(change.after, 'ins', change.default)}</td></tr>"
         for change in changes[:_MOST_ROWS]
     )
     head = "<tr><th>Setting</th><th>Before</th><th>After</th></tr>"
@@ -185,7 +189,9 @@ def warn(message: str) -> None:
     st.warning(literal(message), icon=":material/warning:")
 
 
-def _value(value: Any, tag: str) -> str:
+def _value(value: Any, tag: str, default: Any = None) -> str:
+    if value is None and isinstance(default, int | float):
+        return f'{_value(default, tag)} <span class="atlas-muted">by default</span>'
     if value is None:
         return '<span class="atlas-muted">not set</span>'
     if value and isinstance(value, list):
@@ -194,12 +200,6 @@ def _value(value: Any, tag: str) -> str:
     if value == {}:
         text = "all defaults"
     return f"<{tag}>{html.escape(text)}</{tag}>"
-
-
-def _at(data: Any, path: KeyPath) -> Any:
-    for key in path:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data
 
 
 def _in_force() -> tuple[int, Settings]:

@@ -125,5 +125,6 @@ def test_an_edit_is_validated_and_shows_as_its_difference():
         ("chains.default.retry.max_attempts", 2, None),
         ("retry.jitter", None, 0.5),
     ]
+    assert [change.default for change in difference(before, after)] == [5, 1.0]
     with pytest.raises(SettingsError, match="no provider named 'lab'"):
         before.edited({("providers", "lab"): None})

@@ -51,7 +51,7 @@ def test_an_edit_in_the_browser_reaches_a_running_process(page, serve_atlas, ser
         attempts.fill("1")
         attempts.press("Enter")
         expect(page.locator(".atlas-changes td")).to_have_text(
-            ["chains.default.retry.max_attempts", "not set", "1"]
+            ["chains.default.retry.max_attempts", "3 by default", "1"]
         )
         page.get_by_role("button", name="Save").click()
         expect(page.get_by_text("Saved as revision 2")).to_be_visible()
