@@ -126,7 +126,6 @@ class ProviderCall(ChainCall[Completion | Media]):
         client, model_id = self._client(step.model), step.model.partition("/")[2]
         meter = Meter(watchdog, self.clock, self._order.on_text)
         connect = self.route.timeouts.connect
-        began = self.clock.monotonic()
         usage = NOTHING
         cost: Decimal | None = _FREE
         answer: Completion | Media
@@ -140,11 +139,11 @@ class ProviderCall(ChainCall[Completion | Media]):
                     answer = await client.complete(model_id, request, connect_timeout=connect)
         except BaseException as error:
             usage = meter.used_by_failure(error, request)
-            cost = self._record(step, meter, began, usage, error)
+            cost = self._record(step, meter, usage, error)
             raise
         else:
             usage = meter.used_by_answer(answer, request)
-            cost = self._record(step, meter, began, usage, answer)
+            cost = self._record(step, meter, usage, answer)
             return answer
         finally:
             self._order.first_text = meter.first_text
@@ -221,7 +220,6 @@ class ProviderCall(ChainCall[Completion | Media]):
         self,
         step: AttemptStep,
         meter: Meter,
-        began: float,
         usage: Usage,
         outcome: Completion | Media | BaseException,
     ) -> Decimal | None:
@@ -245,11 +243,11 @@ class ProviderCall(ChainCall[Completion | Media]):
             time=self.clock.now(),
             scope=step.scope,
             model=step.model,
-            duration=self.clock.monotonic() - began,
+            duration=self.clock.monotonic() - meter.began,
             number=len(self._order.attempts) + 1,
             operation=operation_of(step.request),
             streamed=self.streamed,
-            first_token=None if meter.first_text is None else meter.first_text - began,
+            first_token=None if meter.first_text is None else meter.first_text - meter.began,
             usage=usage,
             cost=cost,
             **facts,

@@ -16,6 +16,8 @@ from atlas_core.resilience.watchdog import Watchdog
 NOTHING = Usage()
 # The provider took the request on, so it may well bill it, whatever came of it.
 _BEGUN = ("timeout", "stream_interrupted", "malformed_response", "content_filter")
+#: A model's usual pace, which is all that there is to go by when an answer is not streamed.
+_TOKENS_A_SECOND = 50
 
 
 class Meter:
@@ -31,6 +33,7 @@ class Meter:
         self._watchdog = watchdog
         self._clock = clock
         self._on_text = on_text
+        self.began = clock.monotonic()
 
     def text(self, piece: str) -> None:
         if self.first_text is None:
@@ -70,7 +73,7 @@ class Meter:
     def used_by_failure(self, error: BaseException, request: Request | MediaRequest) -> Usage:
         """Nothing for a refused connection or an HTTP error; else the report, or an estimate."""
         if not isinstance(error, Exception):
-            return self._estimate(request)  # Cancelled.
+            return self._unfinished(request)  # Cancelled.
         if isinstance(error, ProviderError):
             if error.usage is not None:
                 # A stream's early report knows the input, but little of the output.
@@ -80,12 +83,17 @@ class Meter:
                 return replace(error.usage, output_tokens=seen, estimated=True)
             accepted = error.status_code is None or error.status_code < 300
             if accepted and (error.kind in _BEGUN or error.code == "cut"):
-                return self._estimate(request)
+                return self._unfinished(request)
         return self._estimate(request) if self.characters else NOTHING
 
-    def _estimate(self, request: Request | MediaRequest) -> Usage:
+    def _unfinished(self, request: Request | MediaRequest) -> Usage:
+        """An answer that is not streamed was being written, unseen, for as long as it took."""
+        seconds = 0 if self._on_text else int(self._clock.monotonic() - self.began)
+        return self._estimate(request, least_output=seconds * _TOKENS_A_SECOND)
+
+    def _estimate(self, request: Request | MediaRequest, least_output: int = 0) -> Usage:
         if isinstance(request, Request):
-            output = estimate_tokens(self.characters)
+            output = max(estimate_tokens(self.characters), least_output)
             output = min(output, request.max_output_tokens or output)
         else:
             output = estimate_output_tokens(request)

@@ -86,6 +86,21 @@ def test_ten_calls_at_once_from_two_processes_keep_to_the_cap(serve_provider, st
         assert standing(atlas.engine, "cap").usd == Decimal("0.90")
 
 
+@pytest.mark.parametrize(("limit", "charged"), [(300, 300), (50_000, 5_000)])
+def test_an_unseen_answer_that_is_given_up_is_charged_for_the_time_it_took(
+    serve_provider, limit, charged
+):
+    clock = clock_at()
+    a = serve_provider(lambda _: clock.advance(100) or Say("Hello", then="cut"))
+    tables = {"budgets": {"cap": daily(usd=100.0)}, "retry": {"max_attempts": 1}}
+    with Atlas(engine=Engine(chain_settings(a, model=PRICES, **tables), clock=clock)) as atlas:
+        with pytest.raises(errors.ProviderError) as caught:
+            atlas.text("default", "Hi", max_output_tokens=limit)
+        [attempt] = caught.value.attempts
+        assert charged <= attempt.usage.output_tokens <= min(limit, 2 * charged)
+        assert standing(atlas.engine, "cap").usd == attempt.cost > 0
+
+
 def test_a_killed_processs_reservation_is_charged_when_it_expires(serve_provider, start_callers):
     a = serve_provider(Hang(), costing(300))
     settings = chain_settings(a, model=PRICES, budgets={"cap": daily(usd=0.5)})
