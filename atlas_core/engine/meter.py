@@ -16,8 +16,8 @@ from atlas_core.resilience.watchdog import Watchdog
 NOTHING = Usage()
 # The provider took the request on, so it may well bill it, whatever came of it.
 _BEGUN = ("timeout", "stream_interrupted", "malformed_response", "content_filter")
-#: A model's usual pace, which is all that there is to go by when an answer is not streamed.
-_TOKENS_A_SECOND = 50
+# For output that was never seen: a short answer, and a model's usual pace.
+_UNSEEN_TOKENS, _TOKENS_A_SECOND = 100, 50
 
 
 class Meter:
@@ -87,9 +87,11 @@ class Meter:
         return self._estimate(request) if self.characters else NOTHING
 
     def _unfinished(self, request: Request | MediaRequest) -> Usage:
-        """An answer that is not streamed was being written, unseen, for as long as it took."""
+        """Output that never came may be billed too; unstreamed, for as long as it was awaited."""
+        if self._on_text and self.characters:
+            return self._estimate(request)
         seconds = 0 if self._on_text else int(self._clock.monotonic() - self.began)
-        return self._estimate(request, least_output=seconds * _TOKENS_A_SECOND)
+        return self._estimate(request, _UNSEEN_TOKENS + seconds * _TOKENS_A_SECOND)
 
     def _estimate(self, request: Request | MediaRequest, least_output: int = 0) -> Usage:
         if isinstance(request, Request):

@@ -86,12 +86,14 @@ def test_ten_calls_at_once_from_two_processes_keep_to_the_cap(serve_provider, st
         assert standing(atlas.engine, "cap").usd == Decimal("0.90")
 
 
-@pytest.mark.parametrize(("limit", "charged"), [(300, 300), (50_000, 5_000)])
+@pytest.mark.parametrize(
+    ("seconds", "limit", "charged"), [(0, 64, 64), (100, 300, 300), (100, 50_000, 5_100)]
+)
 def test_an_unseen_answer_that_is_given_up_is_charged_for_the_time_it_took(
-    serve_provider, limit, charged
+    serve_provider, seconds, limit, charged
 ):
     clock = clock_at()
-    a = serve_provider(lambda _: clock.advance(100) or Say("Hello", then="cut"))
+    a = serve_provider(lambda _: clock.advance(seconds) or Say("Hello", then="cut"))
     tables = {"budgets": {"cap": daily(usd=100.0)}, "retry": {"max_attempts": 1}}
     with Atlas(engine=Engine(chain_settings(a, model=PRICES, **tables), clock=clock)) as atlas:
         with pytest.raises(errors.ProviderError) as caught:
