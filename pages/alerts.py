@@ -1,7 +1,5 @@
 """Alerts that are firing, their history, their rules and where their notices go."""
 
-import streamlit as st
-
 from atlas_core.access import Role
 from atlas_core.ui import notices, session
 from atlas_core.ui.alerts import delivery, listing, rules
@@ -10,8 +8,4 @@ session.authorize(Role.OPERATOR)
 notices.heading("Alerts", "The server watches every process's real traffic, with no tab open.")
 
 views = {"Alerts": listing.draw, "Rules": rules.draw, "Delivery": delivery.draw}
-tabs = st.tabs(list(views), key="tab", on_change="rerun", bind="query-params")
-for tab, draw in zip(tabs, views.values(), strict=True):
-    if tab.open:
-        with tab:
-            draw()
+notices.tabs(views)

@@ -1,7 +1,5 @@
 """Fallback chains, retries, timeouts and breakers, with the settings' history."""
 
-import streamlit as st
-
 from atlas_core.access import Role
 from atlas_core.ui import notices, session
 from atlas_core.ui.chains import editor, history, transfer
@@ -16,9 +14,5 @@ views = {
     "History": history.draw,
     "Import and export": transfer.draw,
 }
-tabs = st.tabs(list(views), key="tab", on_change="rerun", bind="query-params")
-for tab, draw in zip(tabs, views.values(), strict=True):
-    if tab.open:
-        with tab:
-            draw()
+notices.tabs(views)
 catalog.rerun_when_listed()

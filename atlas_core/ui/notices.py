@@ -1,6 +1,6 @@
-"""A page's heading, its empty states, its errors and its confirmations."""
+"""A page's heading and tabs, its empty states, its errors and its confirmations."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 import streamlit as st
@@ -21,6 +21,15 @@ def heading(title: str, purpose: str) -> None:
     with st.container(gap=None):
         st.title(title, anchor=False)
         st.caption(purpose)
+
+
+def tabs(views: Mapping[str, Callable[[], object]]) -> None:
+    """Only the open tab is drawn, and the address names it."""
+    drawn = st.tabs(list(views), key="tab", on_change="rerun", bind="query-params")
+    for tab, draw in zip(drawn, views.values(), strict=True):
+        if tab.open:
+            with tab:
+                draw()
 
 
 def card(title: str, purpose: str = "") -> DeltaGenerator:
