@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     )
     from atlas_core.settings import Settings
 
+__version__ = "0.2.0"
+
 __all__ = [
     "AsyncAtlas",
     "Atlas",

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from atlas_core import __version__
 from atlas_core.cli import ask, config, db, doctor, keys, log, serve, simulate
 
 app = typer.Typer(
@@ -29,9 +30,7 @@ def atlas(
 ) -> None:
     """Keep LLM agents working when providers and models fail. With no command, serve."""
     if version:
-        from importlib import metadata
-
-        print(f"atlas {metadata.version('atlas')}")
+        print(f"atlas {__version__}")
         raise typer.Exit
     if context.invoked_subcommand is None:
         serve.serve()

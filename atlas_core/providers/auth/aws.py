@@ -19,7 +19,7 @@ _USABLE_SECONDS = 540
 class AwsAuth(FetchedAuth[Any]):
     """Signs each request for Bedrock, in the endpoint's region."""
 
-    issuer, extra = "AWS", "bedrock"
+    issuer, library = "AWS", "botocore"
 
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__()

@@ -12,7 +12,7 @@ from atlas_core.providers.endpoint import Endpoint
 class EntraAuth(FetchedAuth[str]):
     """Sends the token in place of an Azure key."""
 
-    issuer, extra = "Entra ID", "azure"
+    issuer, library = "Entra ID", "azure-identity"
 
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__()

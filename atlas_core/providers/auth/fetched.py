@@ -37,9 +37,9 @@ class Fetched(Generic[T]):
 class FetchedAuth(AuthScheme, ABC, Generic[T]):
     """Fetches in a thread, once for all the calls that wait, on whichever event loop they run."""
 
-    #: For messages: who issues the credentials, and the extra that installs its library.
+    #: For messages: who issues the credentials, and what to install for it.
     issuer: ClassVar[str]
-    extra: ClassVar[str]
+    library: ClassVar[str]
 
     def __init__(self) -> None:
         self._current: Fetched[T] | None = None
@@ -106,7 +106,7 @@ class FetchedAuth(AuthScheme, ABC, Generic[T]):
         if isinstance(error, Fault):
             return error
         if isinstance(error, ImportError):
-            advice = f"Install it with: pip install 'atlas[{self.extra}]'"
+            advice = f"Install it with: pip install '{self.library}'"
             return Fault("auth", f"The library that signs in to {self.issuer} is missing. {advice}")
         kind = "connection" if self.is_temporary(error) else "auth"
         return Fault(kind, f"No credentials from {self.issuer}: {' '.join(str(error).split())}")

@@ -27,7 +27,7 @@ class _Access(NamedTuple):
 class GoogleAuth(FetchedAuth[_Access]):
     """Sends the token, and puts the credentials' project where the settings name none."""
 
-    issuer, extra = "Google Cloud", "vertex"
+    issuer, library = "Google Cloud", "google-auth[requests]"
 
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__()

@@ -236,7 +236,7 @@ def test_an_api_key_needs_no_botocore(serve_provider, monkeypatch):
     server = serve_provider(streaming(*ANSWER))
     with (
         bedrock(server) as atlas,
-        pytest.raises(errors.AuthenticationError, match=r"atlas\[bedrock"),
+        pytest.raises(errors.AuthenticationError, match="pip install 'botocore'"),
     ):
         atlas.text(f"bedrock/{CLAUDE}", "Hi")
 
