@@ -260,7 +260,11 @@ class LoopDetected(ToolEvent):
     """
 
     type = "loop"
+    logged = ("tool", "pattern")
 
+    #: How the tool calls went round: "repeat", "cycle", "invalid_calls", "same_error" or
+    #: "same_result".
+    pattern: str | None = None
     evidence: tuple[str, ...] = ()
 
 

@@ -134,6 +134,7 @@ class ToolCalls:
             LoopDetected,
             kind="stopped" if loop.stop else "warned",
             message=loop.message,
+            pattern=loop.pattern,
             evidence=loop.evidence,
             **self._event_fields(call),
         )

@@ -1,6 +1,6 @@
 """The log's rows, and their sums."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -12,6 +12,8 @@ REQUEST_ROWS = 2000
 TIMED_TYPES = ("attempt", "call")
 #: The types whose rows are errors, unless their kind is one of `NOT_FAILURES`.
 FALLIBLE_TYPES = ("attempt", "call", "run", "tool")
+#: The types that are also counted by their detail.
+GUARD_TYPES = ("loop", "budget")
 NOT_FAILURES = ("ok", "cancelled", "superseded")
 
 
@@ -83,6 +85,7 @@ class Total:
     key: str = ""
     purpose: str = ""
     pattern: int = 0
+    detail: dict[str, Any] = field(default_factory=dict, hash=False)
 
     count: int
     input_tokens: int

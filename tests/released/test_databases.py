@@ -17,8 +17,10 @@ import time_machine
 from sqlalchemy import MetaData, create_engine, select
 
 from atlas_core import Atlas, errors
+from atlas_core.records.log_filter import LogFilter
 from atlas_core.store.database import Database
 from atlas_core.store.location import Location
+from atlas_core.store.log.totals import estimated_spend, guard_totals
 from tests.released.constants import (
     GATEWAY_KEY,
     PICTURE,
@@ -195,6 +197,21 @@ def test_the_log_is_exported_whole(released):
     assert sorted((r["type"], r["kind"]) for r in rows) == sorted(
         (r["type"], r["kind"]) for r in stored
     )
+
+
+def test_its_estimates_loops_and_budget_events_are_counted(released):
+    stored = contents(released)["atlas_log"]
+    with closing(Database(Location.from_env())) as db:
+        [estimated] = estimated_spend(db, LogFilter())
+        guards = guard_totals(db, LogFilter())
+    marked = [row["cost"] for row in stored if json.loads(row["detail"]).get("estimated")]
+    assert (estimated.count, estimated.cost * 10**9) == (len(marked), sum(marked))
+    assert [(each.kind, each.detail, each.count) for each in guards] == [
+        ("spent", {"budget": "monthly", "holder": "bo"}, 1),
+        ("warning", {"budget": "monthly", "holder": "bo"}, 1),
+        ("stopped", {"tool": "weather"}, 1),
+        ("warned", {"tool": "weather"}, 1),
+    ]
 
 
 def test_the_gateway_takes_its_key_and_goes_on_with_a_turn(released, provider, serve_atlas):

@@ -99,7 +99,7 @@ def _stale(retention: RetentionSettings, now: float) -> Iterator[tuple[Table, Co
     yield EVENTS, EVENTS.c.time < _before(now, retention.detail_days) * MICROSECONDS
     # Rows are found through the counts, so the counts last at least as long.
     lasting = max(retention.aggregate_days, retention.detail_days)
-    for rollup in (rollups.COUNTS, rollups.USER_COUNTS, rollups.LATENCIES):
+    for rollup in (rollups.COUNTS, rollups.USER_COUNTS, rollups.GUARD_COUNTS, rollups.LATENCIES):
         for grain in rollup.grains:
             days = min(MINUTE_DAYS, retention.detail_days) if grain == MINUTE else lasting
             columns = rollup.table.c

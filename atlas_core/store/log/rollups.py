@@ -1,7 +1,7 @@
 """Which rollups exist, and what a batch of rows adds to each."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
@@ -10,7 +10,7 @@ from sqlalchemy import Table
 
 from atlas_core.common.durations import DAY, HOUR, MINUTE
 from atlas_core.records.histogram import bin_of
-from atlas_core.records.log import MICROSECONDS, TIMED_TYPES
+from atlas_core.records.log import GUARD_TYPES, MICROSECONDS, TIMED_TYPES
 from atlas_core.store.log.encoding import COLUMNS, Values
 from atlas_core.store.tables import log as tables
 
@@ -37,6 +37,8 @@ class Rollup:
 COUNTS = Rollup(tables.COUNTS, (MINUTE, HOUR, DAY))
 #: Leaves out rows that name no user.
 USER_COUNTS = Rollup(tables.USER_COUNTS, (DAY,))
+#: Holds the rows of `GUARD_TYPES` only.
+GUARD_COUNTS = Rollup(tables.GUARD_COUNTS, (HOUR, DAY))
 LATENCIES = Rollup(tables.LATENCIES, (MINUTE, HOUR, DAY))
 #: These hold attempts only, and are never pruned. Smallest first.
 SPEND = (
@@ -44,10 +46,14 @@ SPEND = (
     Rollup(tables.USER_SPEND, (DAY,)),
     Rollup(tables.SPEND, (HOUR,)),
 )
+#: Holds the attempts whose detail has `ESTIMATED` in it, and is never pruned.
+SPEND_ESTIMATES = Rollup(tables.SPEND_ESTIMATES, (HOUR,))
+ESTIMATED = '"estimated":true'
 
 _NAMES = slice(COLUMNS.index("type"), COLUMNS.index(SUMS[0]))
 _FIGURES = slice(_NAMES.stop, _NAMES.stop + len(SUMS))
 _DIMENSIONS = COLUMNS[_NAMES]
+_ROW_TYPE, _DETAIL = COLUMNS.index("type"), COLUMNS.index("detail")
 _TYPE, _USER = _DIMENSIONS.index("type"), _DIMENSIONS.index("user")
 #: By bucket and dimensions: the count, the `SUMS`, and the first and last time.
 _Sums = dict[tuple[int, Values], list[int]]
@@ -58,7 +64,7 @@ def roll_up(rows: Sequence[Values]) -> Iterator[tuple[Rollup, list[Values]]]:
 
     They are sorted, so that all writers lock rows in one order and none deadlocks.
     """
-    minutes = _by_minute(rows)
+    minutes = _by_minute(rows, itemgetter(_NAMES))
     named = {key: sums for key, sums in minutes.items() if key[1][_USER]}
     attempts = {key: sums for key, sums in minutes.items() if key[1][_TYPE] == "attempt"}
     yield COUNTS, _additions(COUNTS, minutes)
@@ -66,19 +72,27 @@ def roll_up(rows: Sequence[Values]) -> Iterator[tuple[Rollup, list[Values]]]:
     for rollup in SPEND:
         yield rollup, _additions(rollup, attempts)
     yield LATENCIES, _latencies(rows)
+    if estimated := [row for row in rows if ESTIMATED in row[_DETAIL]]:
+        yield (
+            SPEND_ESTIMATES,
+            _additions(SPEND_ESTIMATES, _by_minute(estimated, itemgetter(_NAMES))),
+        )
+    if guarded := [row for row in rows if row[_ROW_TYPE] in GUARD_TYPES]:
+        with_detail = _by_minute(guarded, lambda row: (*row[_NAMES], row[_DETAIL]))
+        yield GUARD_COUNTS, _additions(GUARD_COUNTS, with_detail)
 
 
-def _by_minute(rows: Iterable[Values]) -> _Sums:
+def _by_minute(rows: Iterable[Values], names_of: Callable[[Values], Values]) -> _Sums:
     totals: _Sums = {}
     for row in rows:
         time = row[0]
-        key = (time // (MINUTE * MICROSECONDS) * MINUTE, row[_NAMES])
+        key = (time // (MINUTE * MICROSECONDS) * MINUTE, names_of(row))
         _add(totals, key, [1, *row[_FIGURES], time, time])
     return totals
 
 
 def _additions(rollup: Rollup, minutes: _Sums) -> list[Values]:
-    kept = itemgetter(*map(_DIMENSIONS.index, rollup.dimensions))
+    kept = itemgetter(*map((*_DIMENSIONS, "detail").index, rollup.dimensions))
     additions: list[Values] = []
     finer: Iterable[tuple[tuple[int, Values], list[int]]]
     finer = (((start, kept(names)), sums) for (start, names), sums in minutes.items())

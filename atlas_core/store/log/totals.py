@@ -11,22 +11,29 @@ from sqlalchemy import (
     Connection,
     Select,
     Table,
+    Text,
     cast,
     func,
     literal_column,
     select,
+    type_coerce,
     union_all,
 )
 
 from atlas_core.records.histogram import Histogram, bin_of
-from atlas_core.records.log import MICROSECONDS, TIMED_TYPES, ErrorGroup, Total
+from atlas_core.records.log import GUARD_TYPES, MICROSECONDS, TIMED_TYPES, ErrorGroup, Total
 from atlas_core.records.log_filter import LogFilter
+from atlas_core.store.counters import read_counter
 from atlas_core.store.database import Database
 from atlas_core.store.log import rollups
 from atlas_core.store.log.coverage import Piece, cover
 from atlas_core.store.log.encoding import NANODOLLARS
 from atlas_core.store.log.rollups import SUMS, Rollup
 from atlas_core.store.tables.log import EVENTS
+
+#: A counter that the migration set, in Unix seconds.
+_ESTIMATES_SINCE = "spend_estimates_since"
+_ATTEMPTS = EVENTS.c.type == "attempt"
 
 
 def totals(
@@ -57,7 +64,33 @@ def spend(
 ) -> list[Total]:
     """Like `totals` for attempts, from tables that are never pruned."""
     wanted = wanted.replace(types=())
-    return _totals(db, wanted, _having(rollups.SPEND, {*wanted.columns, *by}), by, step, "attempt")
+    return _totals(db, wanted, _having(rollups.SPEND, {*wanted.columns, *by}), by, step, _ATTEMPTS)
+
+
+def estimated_spend(
+    db: Database, wanted: LogFilter, *, by: Sequence[str] = (), step: int | None = None
+) -> list[Total]:
+    """The part of `spend` that Atlas estimated, because the provider's usage never arrived."""
+    wanted = wanted.replace(types=())
+    usable = _having([rollups.SPEND_ESTIMATES], {*wanted.columns, *by})
+    marked = type_coerce(EVENTS.c.detail, Text).contains(rollups.ESTIMATED)
+    return _totals(db, wanted, usable, by, step, _ATTEMPTS & marked)
+
+
+def estimates_known_since(db: Database) -> float:
+    """Before this time, an earlier version pruned the rows that said which costs were estimates."""
+    with db.read() as connection:
+        return read_counter(connection, _ESTIMATES_SINCE)
+
+
+def guard_totals(db: Database, wanted: LogFilter) -> list[Total]:
+    """The wanted loops and budget events, by type, kind, agent and detail."""
+    types = tuple(name for name in wanted.types or GUARD_TYPES if name in GUARD_TYPES)
+    if not types:
+        return []
+    # None of them is "ok", and saying so lets the index of problems find their rows.
+    wanted, by = wanted.replace(types=types, failed=True), ("type", "kind", "agent", "detail")
+    return _totals(db, wanted, _having([rollups.GUARD_COUNTS], wanted.columns), by, None)
 
 
 def latencies(
@@ -132,21 +165,25 @@ def _totals(
     usable: Sequence[Rollup],
     by: Sequence[str],
     step: int | None,
-    only_type: str | None = None,
+    of_rows: ColumnElement[bool] | None = None,
 ) -> list[Total]:
+    """`of_rows` picks those of the log's rows that the rollups hold, if they do not hold all."""
     with db.read(slow=True) as connection:
         pieces = cover(connection, wanted, usable, step)
-        return _read(connection, _summed(pieces, by, step, only_type)) if pieces else []
+        return _read(connection, _summed(pieces, by, step, of_rows)) if pieces else []
 
 
 def _summed(
-    pieces: Sequence[Piece], by: Sequence[str], step: int | None, only_type: str | None = None
+    pieces: Sequence[Piece],
+    by: Sequence[str],
+    step: int | None,
+    of_rows: ColumnElement[bool] | None = None,
 ) -> Select[*tuple[Any, ...]]:
     selects = []
     for piece in pieces:
         query = select(*_group(piece.table, by, step), *_measures(piece.table))
-        if only_type and piece.table is EVENTS:
-            query = query.where(EVENTS.c.type == only_type)
+        if of_rows is not None and piece.table is EVENTS:
+            query = query.where(of_rows)
         selects.append(query.where(*piece.conditions))
     joined = union_all(*selects).subquery().c
     group = [joined[name] for name in (("start", *by) if step else by)]

@@ -112,6 +112,22 @@ class UserCountRow(_Sums, table=True):
     pattern: int = Field(sa_type=BigInteger)
 
 
+class GuardCountRow(_Sums, table=True):
+    """Loops and budget events, by their detail: the tool and pattern, or the budget and holder."""
+
+    __tablename__ = "atlas_log_guard_counts"
+    __table_args__ = _keyed_by(
+        "grain", "start", "type", "kind", "traffic", "model", "chain", "agent", "user", "detail"
+    )
+
+    type: str = Field(sa_type=SafeText)
+    model: str = Field(sa_type=SafeText)
+    chain: str = Field(sa_type=SafeText)
+    agent: str = Field(sa_type=SafeText)
+    user: str = Field(sa_type=SafeText)
+    detail: dict[str, Any] = Field(sa_type=JsonText)
+
+
 class LatencyRow(_Bucket, table=True):
     """One bin of a histogram of the attempts or calls that succeeded."""
 
@@ -163,11 +179,28 @@ class UserSpendRow(_Sums, table=True):
     purpose: str = Field(sa_type=SafeText)
 
 
+class EstimatedSpendRow(_Sums, table=True):
+    """The part of `SpendRow` that Atlas estimated, because no usage arrived."""
+
+    __tablename__ = "atlas_spend_estimates"
+    __table_args__ = _keyed_by(
+        "grain", "start", "user", "agent", "key", "model", "purpose", "kind", "traffic"
+    )
+
+    user: str = Field(sa_type=SafeText)
+    agent: str = Field(sa_type=SafeText)
+    key: str = Field(sa_type=SafeText)
+    model: str = Field(sa_type=SafeText)
+    purpose: str = Field(sa_type=SafeText)
+
+
 EVENTS = table_of(EventRow)
 BATCHES = table_of(BatchRow)
 COUNTS = table_of(CountRow)
 USER_COUNTS = table_of(UserCountRow)
+GUARD_COUNTS = table_of(GuardCountRow)
 LATENCIES = table_of(LatencyRow)
 SPEND = table_of(SpendRow)
 SPEND_TOTALS = table_of(SpendTotalRow)
 USER_SPEND = table_of(UserSpendRow)
+SPEND_ESTIMATES = table_of(EstimatedSpendRow)

@@ -12,7 +12,14 @@ from atlas_core.events import Attempt, CallFinished, LoopDetected, Scope
 from atlas_core.messages import Usage
 from atlas_core.records.log_filter import LogFilter
 from atlas_core.store.log.rows import newest, page, request_rows, scan
-from atlas_core.store.log.totals import error_groups, latencies, spend, totals
+from atlas_core.store.log.totals import (
+    error_groups,
+    estimated_spend,
+    guard_totals,
+    latencies,
+    spend,
+    totals,
+)
 from atlas_core.store.tables.log import EVENTS
 
 DAY = 86400
@@ -41,10 +48,13 @@ def traffic(count=1500):
             ),
         }
         cost = chance.choice([None, Decimal(chance.randrange(10**6)) / 10**9])
-        yield Attempt(**shared, usage=Usage(chance.randrange(900), 7), cost=cost)
+        yield Attempt(
+            **shared, usage=Usage(chance.randrange(900), 7, estimated=number % 7 == 0), cost=cost
+        )
         yield CallFinished(**shared, rescued=chance.random() < 0.2)
-        if number % 300 == 0:
-            yield LoopDetected(time=time, scope=shared["scope"], kind="stopped", tool="search")
+        if number % 30 == 0:
+            tool = f"tool{number % 90}"
+            yield LoopDetected(time=time, scope=shared["scope"], kind="stopped", tool=tool)
 
 
 def value(event, name):
@@ -147,6 +157,16 @@ def test_spend_equals_the_attempts_costs(database, events):
         attempts = matching(events, wanted.replace(types=("attempt",)))
         found = spend(database, wanted, by=by, step=step)
         assert sums(found, by, step) == expected_sums(attempts, by, step), wanted
+        estimates = [each for each in attempts if each.usage.estimated]
+        found = estimated_spend(database, wanted, by=by, step=step)
+        assert sums(found, by, step) == expected_sums(estimates, by, step), wanted
+
+
+def test_loops_are_counted_by_agent_and_tool(database, events):
+    for wanted, _ in filters(40):
+        loops = [each for each in matching(events, wanted) if each.type == "loop"]
+        found = {(t.agent, t.detail["tool"]): t.count for t in guard_totals(database, wanted)}
+        assert found == Counter((value(each, "agent"), each.tool) for each in loops), wanted
 
 
 def test_percentiles_are_within_five_percent(database, events):
@@ -266,7 +286,7 @@ def test_no_query_reads_a_whole_table_or_the_wrong_index(database, events):
             return Counter(step.detail for plan in explained for step in plan)
 
     for wanted, _ in filters(30):
-        for ask in (totals, spend, error_groups, newest):
+        for ask in (totals, spend, estimated_spend, guard_totals, error_groups, newest):
             assert not [step for step in plans(ask, wanted) if step.startswith("SCAN atlas_")]
     span = LogFilter(since=START + 0.5, until=START + 3 * DAY + 100)
     for changes, index in [
