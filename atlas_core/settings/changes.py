@@ -6,12 +6,21 @@ from typing import Any
 
 from atlas_core.settings.root import Settings
 
+#: Where a value lies in the settings, such as ("retry", "jitter").
+KeyPath = tuple[str, ...]
+_RATES = {
+    ("retry", "budget"),
+    ("hedging", "max_share"),
+    ("breaker", "failure_rate"),
+    ("alerts", "error_rate"),
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Change:
     """One key's values; None where it is not given, so that its default applies."""
 
-    path: tuple[str, ...]
+    path: KeyPath
     before: Any
     after: Any
     #: What applies on the side where the key is not given; None where its table is absent.
@@ -23,7 +32,7 @@ class Change:
 
 
 def difference(before: Settings, after: Settings) -> list[Change]:
-    changes = list(_compare((), before.to_dict(), after.to_dict()))
+    changes = list(compare(before.to_dict(), after.to_dict()))
     old, new = _in_force(before), _in_force(after)
     return [
         replace(each, default=value_at(old if each.before is None else new, each.path))
@@ -33,7 +42,12 @@ def difference(before: Settings, after: Settings) -> list[Change]:
     ]
 
 
-def value_at(data: Any, path: tuple[str, ...]) -> Any:
+def is_rate(path: KeyPath) -> bool:
+    """Whether the key is a share of calls: a fraction in the settings, and percent on a page."""
+    return path[-2:] in _RATES
+
+
+def value_at(data: Any, path: KeyPath) -> Any:
     for key in path:
         data = data.get(key) if isinstance(data, dict) else None
     return data
@@ -49,13 +63,14 @@ def _in_force(settings: Settings) -> dict[str, Any]:
     return data
 
 
-def _compare(path: tuple[str, ...], before: Any, after: Any) -> Iterator[Change]:
+def compare(before: Any, after: Any, path: KeyPath = ()) -> Iterator[Change]:
+    """The keys in which two tables differ."""
     if before == after:
         return
     tables = all(side is None or isinstance(side, dict) for side in (before, after))
     if tables and (before or after):
         before, after = before or {}, after or {}
         for key in {**before, **after}:
-            yield from _compare((*path, key), before.get(key), after.get(key))
+            yield from compare(before.get(key), after.get(key), (*path, key))
     else:
         yield Change(path, before, after)

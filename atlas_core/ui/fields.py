@@ -7,6 +7,7 @@ import streamlit as st
 from pydantic.fields import FieldInfo
 
 from atlas_core.settings.base import PositiveSeconds, Seconds, Table
+from atlas_core.settings.changes import is_rate
 from atlas_core.ui.save import Draft, KeyPath, read_only
 
 
@@ -44,16 +45,13 @@ def field(
     inherited: Table | None = None,
     label: str | None = None,
 ) -> Any:
-    """Draw one field's widget, put a change into `draft`, and return the value that applies."""
-    info = schema.model_fields[name]
+    """Draw the widget that edits one field in `draft`, and return the value that applies."""
+    info, path = schema.model_fields[name], (*path, name)
     default = None if info.is_required() else info.get_default(call_default_factory=True)
     fallback = getattr(inherited, name) if inherited else default
-    given = draft.given((*path, name))
-    first = fallback if given is None else given
     label = label or label_of(schema, name)
-    value = _widget(info, label, first, fallback, draft.key(*path, name))
-    if value != first:
-        draft.set((*path, name), None if value == fallback else value)
+    (_percent if is_rate(path) else _widget)(draft, path, info, label, fallback)
+    value = draft.value(path)
     return fallback if value is None else value
 
 
@@ -63,26 +61,62 @@ def label_of(schema: type[Table], name: str) -> str:
     return f"{words} (s)" if timed else words
 
 
-def _widget(info: FieldInfo, label: str, first: Any, fallback: Any, key: str) -> Any:
+def _widget(draft: Draft, path: KeyPath, info: FieldInfo, label: str, fallback: Any) -> None:
     types = list(_types(info.annotation))
-    common: dict[str, Any] = {"key": key, "help": info.description, "persist_state": "session"}
-    common["disabled"] = read_only()
+    common: dict[str, Any] = {"help": info.description, "disabled": read_only()}
     if bool in types:
-        return st.toggle(label, bool(first), **common)
+        st.toggle(label, **draft.bind(path, default=bool(fallback)), **common)
+        return
     common["placeholder"] = "Not set" if fallback is None else str(fallback)
     if choices := [item for item in types if isinstance(item, str)]:
         # With no index, the box can be cleared, which an optional key needs.
-        st.session_state.setdefault(key, first)
-        return st.selectbox(label, choices, None if fallback is None else 0, **common)
-    if int in types or float in types:
-        whole = int in types
-        if key not in st.session_state:
-            st.session_state[key] = first if first is None or whole else float(first)
-        step = 1 if whole else 0.05 if first and first < 1 else 1.0
-        return st.number_input(
-            label, value=None, step=step, format="%d" if whole else "%g", **common
-        )
-    return st.text_input(label, first or "", **common).strip() or None
+        index = None if fallback is None else 0
+        st.selectbox(label, choices, index, **draft.bind(path, default=fallback), **common)
+    elif int in types:
+        bound = draft.bind(path, default=fallback)
+        st.number_input(label, value=None, step=1, format="%d", **bound, **common)
+    elif float in types:
+        bound = draft.bind(path, default=fallback, show=lambda v: v if v is None else float(v))
+        step = 0.05 if 0 < (draft.given(path) or fallback or 0) < 1 else 1.0
+        st.number_input(label, value=None, step=step, format="%g", **bound, **common)
+    else:
+        bound = draft.bind(path, default=fallback, show=text_or_empty, read=stripped)
+        st.text_input(label, **bound, **common)
+
+
+def _percent(draft: Draft, path: KeyPath, info: FieldInfo, label: str, fallback: Any) -> None:
+    def show(share: float) -> float:
+        return round(share * 100.0, 10)
+
+    def read(percent: float | None) -> float | None:
+        return None if percent is None else round(percent / 100, 12)
+
+    st.number_input(
+        label if "%" in label else f"{label} (%)",
+        value=None,
+        step=1.0,
+        format="%g",
+        placeholder=f"{show(fallback):g}",
+        help=info.description,
+        disabled=read_only(),
+        **draft.bind(path, default=fallback, show=show, read=read),
+    )
+    most = next(bound.le for bound in info.metadata if hasattr(bound, "le"))
+    may_be_zero = any(hasattr(bound, "ge") for bound in info.metadata)
+    share = draft.value(path)
+    if share is not None and not (0 < share <= most or (share == 0 and may_be_zero)):
+        least = "at least" if may_be_zero else "more than"
+        draft.refuse(f"{label} must be {least} 0% and at most {show(most):,g}%.")
+
+
+def text_or_empty(value: str | None) -> str:
+    """For `Draft.bind`: how a text box shows a key that may not be given."""
+    return value or ""
+
+
+def stripped(text: str) -> str | None:
+    """For `Draft.bind`: an empty text box removes its key."""
+    return text.strip() or None
 
 
 def _types(annotation: Any) -> Iterator[Any]:

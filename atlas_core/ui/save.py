@@ -9,77 +9,134 @@ from typing import Any
 import streamlit as st
 
 from atlas_core.budgets.warnings import budget_warnings
-from atlas_core.errors import AccessDeniedError, SettingsError
+from atlas_core.errors import AccessDeniedError, SettingsConflictError, SettingsError
 from atlas_core.services.settings import followed_file
 from atlas_core.settings import Change, Settings, difference
-from atlas_core.settings.changes import value_at
+from atlas_core.settings.changes import KeyPath as KeyPath
+from atlas_core.settings.changes import is_rate
+from atlas_core.settings.draft import ITEM_TABLES, SettingsDraft
 from atlas_core.ui import notices, session
 from atlas_core.ui.text import literal
 
-KeyPath = tuple[str, ...]
+_DRAFTS = "drafts"
 _MOST_ROWS = 200
+_MOST_NAMED = 5
 
 
 @dataclass(slots=True)
-class _Start:
-    """Where an edit began. It lives in the session, across runs."""
+class _Kept:
+    """What the session keeps of a draft, across runs and pages."""
 
-    revision: int
-    settings: Settings
+    model: SettingsDraft
     #: Part of every widget's key, so that a new start resets them all.
-    generation: int
-    #: The revision against which the difference was last shown.
-    shown: int
+    generation: int = 0
+    #: Save was pressed just as another save arrived, and is tried again on top of that one.
+    retry: bool = False
+
+
+def _same(value: Any) -> Any:
+    return value
 
 
 class Draft:
-    """One editor's unsaved changes. Make it anew in each run, fill it, then call `review`."""
+    """Joins a `SettingsDraft` to widgets. Make it in each run, `bind` them, then call `review`."""
 
     def __init__(self, name: str) -> None:
-        self._name = f"draft.{name}"
-        if self._name not in st.session_state:
-            self._begin(0)
-        self._start: _Start = st.session_state[self._name]
-        self._data = self.saved.to_dict()
-        self._changes: dict[KeyPath, Any] = {}
+        self._name = name
+        self._refusals: list[str] = []
+        in_force = session.services().settings.in_force()
+        if name not in _drafts():
+            _drafts()[name] = _Kept(SettingsDraft(*in_force))
+        self._kept = _drafts()[name]
+        self.model.follow(*in_force)
+
+    @property
+    def model(self) -> SettingsDraft:
+        """The changes themselves."""
+        return self._kept.model
 
     @property
     def saved(self) -> Settings:
-        """The settings that the edit began from: the widgets' first values."""
-        return self._start.settings
+        """The settings in force."""
+        return self.model.saved
 
     def key(self, *parts: object) -> str:
         """A key for a widget or for session state that Save and Discard reset."""
-        return ".".join(map(str, (self._name, self._start.generation, *parts)))
+        return ".".join(map(str, ("draft", self._name, self._kept.generation, *parts)))
 
     def given(self, path: KeyPath) -> Any:
-        """The saved value at `path`; None where the settings leave it out."""
-        return value_at(self._data, path)
+        """The value in force at `path`; None where the settings leave it out."""
+        return self.model.given(path)
+
+    def value(self, path: KeyPath) -> Any:
+        """The value at `path`, with the edits."""
+        return self.model.value(path)
+
+    def edit(self, changes: Mapping[KeyPath, Any]) -> None:
+        """Change values as a person would; None removes a key. For a button's `on_click`."""
+        for path, value in changes.items():
+            self.model.edit(path, value)
 
     def set(self, path: KeyPath, value: Any) -> None:
-        """Give a key or a whole table a value; None removes it."""
-        if value != self.given(path):
-            self._changes[path] = value
+        """Add a change that follows from others, for this run only. No widget shows it."""
+        self.model.derive(path, value)
 
     def replace(self, settings: Settings) -> None:
-        """Make the draft equal to `settings`, as an import or a rollback does."""
-        data = settings.to_dict()
-        for table in {**self._data, **data}:
-            self.set((table,), data.get(table))
+        """For this run, make the draft equal to `settings`, as an import or a rollback does."""
+        self.model.replace(settings)
+
+    def refuse(self, reason: str) -> None:
+        """For this run, say in plain text why the draft cannot be saved."""
+        self._refusals.append(reason)
+
+    def bind(
+        self,
+        path: KeyPath,
+        *,
+        default: Any = None,
+        show: Callable[[Any], Any] = _same,
+        read: Callable[[Any], Any] = _same,
+        part: str = "",
+    ) -> dict[str, Any]:
+        """The arguments that make a widget show and edit the value at `path`. Give it no value.
+
+        Args:
+            path: The key to edit.
+            default: What applies while the key is not given. Choosing it removes the key.
+            show: Turns the value that applies into the widget's.
+            read: Turns the widget's value into the settings'. None removes the key.
+            part: Tells apart several widgets that edit one key.
+        """
+        key, model = self.key(*path, *filter(None, [part])), self.model
+
+        def applying(value: Any) -> Any:
+            return default if value is None else value
+
+        def changed() -> None:
+            if model is self.model:  # Discard may have been pressed in the same run.
+                value, given = read(st.session_state[key]), model.given(path)
+                model.edit(path, None if value == default and value != given else value)
+
+        # Setting a widget wipes what is being typed into it, so only one that is wrong is set.
+        wanted = applying(model.value(path))
+        if key not in st.session_state or applying(read(st.session_state[key])) != wanted:
+            st.session_state[key] = show(wanted)
+        return {"key": key, "on_change": changed, "persist_state": "session"}
 
     def preview(self) -> Settings | None:
         """The settings with the changes so far; None while they are wrong."""
         try:
-            return self.saved.edited(self._changes)
+            return self.model.result()
         except SettingsError:
             return None
 
     def reset(self) -> None:
         """Drop the changes, and begin again from the settings in force."""
         prefix = self.key("")
+        self._kept.model = SettingsDraft(*session.services().settings.in_force())
+        self._kept.generation += 1
         for key in [key for key in st.session_state if str(key).startswith(prefix)]:
             del st.session_state[key]
-        self._begin(self._start.generation + 1)
 
     def review(
         self,
@@ -90,52 +147,90 @@ class Draft:
         on_save: Callable[[], object] | None = None,
     ) -> None:
         """Draw the difference with Save and Discard, or nothing while there is no change."""
-        revision, latest = session.services().settings.in_force()
-        shown, self._start.shown = self._start.shown, revision
-        if not self._changes:
-            if revision != self._start.revision:
-                self.reset()
-                st.rerun()
+        if not self.model.changes() and not self._refusals:
+            self._kept.retry = False
+            self.model.mark_shown()
             return
-        with st.container(border=True, gap="xsmall", key=f"review-{self._name}"):
+        with st.container(border=True, gap="xsmall", key=f"review-draft.{self._name}"):
             row = st.container(horizontal=True, vertical_alignment="center")
             row.markdown("**Unsaved changes**", width="stretch")
-            edited = self._show(latest, warnings)
-            save = row.button(label, key=self.key("save"), type="primary", disabled=not edited)
+            self._show_conflicts()
+            if edited := self.checked():
+                show_changes(difference(self.saved, edited))
+                own = warnings(edited) if warnings else ()
+                for warning in dict.fromkeys([*own, *budget_warnings(edited)]):
+                    warn(warning)
+            pressed = row.button(label, key=self.key("save"), type="primary", disabled=not edited)
             row.button("Discard", key=self.key("discard"), on_click=self.reset)
-            if save and edited:
-                with notices.reported():
-                    commit(edited, base=shown, note=note)
-                    if on_save:
-                        on_save()
-                    self.reset()
-                    st.rerun()
+            self.save_if(pressed, edited, note=note, on_save=on_save)
 
-    def _show(
-        self, latest: Settings, warnings: Callable[[Settings], Iterable[str]] | None
-    ) -> Settings | None:
-        """Draw what saving would do to `latest`, and return the result if it can be saved."""
-        data = latest.to_dict()
-        if contested := [
-            path for path in self._changes if value_at(data, path) != self.given(path)
-        ]:
-            keys = ", ".join(".".join(path) for path in contested)
-            warn(f"Someone else changed {keys} while you were editing. Saving overrules them.")
+    def checked(self) -> Settings | None:
+        """The settings to save; else None, and the reason is drawn."""
         try:
-            edited = latest.edited(self._changes)
+            if self._refusals:
+                raise SettingsError("\n".join(self._refusals))
+            edited = self.model.result()
             session.services().settings.check(edited)
         except (SettingsError, AccessDeniedError) as failure:
             notices.error(failure)
             return None
-        show_changes(difference(latest, edited))
-        own = warnings(edited) if warnings else ()
-        for warning in dict.fromkeys([*own, *budget_warnings(edited)]):
-            warn(warning)
         return edited
 
-    def _begin(self, generation: int) -> None:
-        revision, settings = session.services().settings.in_force()
-        st.session_state[self._name] = _Start(revision, settings, generation, revision)
+    def save_if(
+        self,
+        pressed: bool,
+        edited: Settings | None,
+        *,
+        note: str,
+        on_save: Callable[[], object] | None = None,
+    ) -> None:
+        """Save what `checked` gave, unless that overrules a save that the viewer has not seen.
+
+        Call it in each run that shows the changes, with whether their button was pressed.
+        """
+        wanted, self._kept.retry = pressed or self._kept.retry, False
+        if wanted and (unseen := self.model.unseen()):
+            message = f"Another save changed {_listed(unseen)} first, so nothing was saved."
+            st.error(
+                literal(f"{message} Check the changes, and try again."), icon=":material/error:"
+            )
+        elif wanted and edited:
+            with notices.reported():
+                try:
+                    commit(edited, base=self.model.revision, note=note, on_save=on_save)
+                except SettingsConflictError:
+                    self._kept.retry = True
+                else:
+                    self.reset()
+                st.rerun()
+        self.model.mark_shown()
+
+    def _show_conflicts(self) -> None:
+        removed, contested = self.model.removed(), self.model.conflicts()
+        for table, name in removed:
+            item = f"{ITEM_TABLES[table]} {name}"
+            warn(f"Another save removed {item} while you were editing it. Saving puts it back.")
+        if contested:
+            keys = _listed(contested)
+            warn(f"Another save changed {keys} while you were editing. Saving overrules that.")
+        if mine := removed + [path for path in contested if path in self.model.edited_paths()]:
+            st.button(
+                "Accept the other save",
+                key=self.key("accept"),
+                help="Drops your edits that conflict with it, and keeps the rest.",
+                on_click=self.model.revert,
+                args=tuple(mine),
+            )
+
+
+def _drafts() -> dict[str, _Kept]:
+    drafts: dict[str, _Kept] = st.session_state.setdefault(_DRAFTS, {})
+    return drafts
+
+
+def _listed(paths: Sequence[KeyPath]) -> str:
+    named = ", ".join(".".join(path) for path in paths[:_MOST_NAMED])
+    return f"{named} and {len(paths) - _MOST_NAMED:,} more" if paths[_MOST_NAMED:] else named
 
 
 def read_only() -> bool:
@@ -153,9 +248,14 @@ def file_notice() -> None:
         st.info(literal(message), icon=":material/lock:")
 
 
-def commit(settings: Settings, *, base: int, note: str = "") -> None:
+def commit(
+    settings: Settings, *, base: int, note: str = "", on_save: Callable[[], object] | None = None
+) -> None:
     """Save as the viewer, who must be an admin, unless someone saved after revision `base`."""
     revision = session.services().settings.save(settings, base=base, note=note)
+    # First, because a second click ends this run at its next use of the session.
+    if on_save:
+        on_save()
     notices.confirm(f"Saved as revision {revision.number}.")
     for warning in budget_warnings(settings):
         notices.confirm(warning, icon=":material/warning:")
@@ -173,8 +273,8 @@ def show_changes(changes: Sequence[Change]) -> None:
         return
     rows = "".join(
         f"<tr><td>{html.escape(change.key).replace('.', '.<wbr>')}</td>"
-        f"<td>{_value(change.before, 'del', change.default)}</td>"
-        f"<td>{_value(change.after, 'ins', change.default)}</td></tr>"
+        f"<td>{_value(change, change.before, 'del')}</td>"
+        f"<td>{_value(change, change.after, 'ins')}</td></tr>"
         for change in changes[:_MOST_ROWS]
     )
     head = "<tr><th>Setting</th><th>Before</th><th>After</th></tr>"
@@ -188,14 +288,16 @@ def warn(message: str) -> None:
     st.warning(literal(message), icon=":material/warning:")
 
 
-def _value(value: Any, tag: str, default: Any = None) -> str:
-    if value is None and isinstance(default, int | float):
-        return f'{_value(default, tag)} <span class="atlas-muted">by default</span>'
+def _value(change: Change, value: Any, tag: str) -> str:
+    if value is None and isinstance(change.default, int | float):
+        return f'{_value(change, change.default, tag)} <span class="atlas-muted">by default</span>'
     if value is None:
         return '<span class="atlas-muted">not set</span>'
     if value and isinstance(value, list):
-        return "<br>".join(_value(item, tag) for item in value)
+        return "<br>".join(_value(change, item, tag) for item in value if item is not None)
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, int | float) and is_rate(change.path):
+        text = f"{value * 100:g}%"
     if value == {}:
         text = "all defaults"
     return f"<{tag}>{html.escape(text)}</{tag}>"

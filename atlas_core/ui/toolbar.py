@@ -3,7 +3,8 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from atlas_core.ui.save import Draft, read_only
+from atlas_core.settings.draft import ITEM_TABLES
+from atlas_core.ui.save import Draft, KeyPath, read_only
 
 
 def choose(parameter: str, label: str, saved: list[str], *, longest: int = 64) -> str | None:
@@ -39,8 +40,26 @@ def close(parameter: str) -> None:
     st.query_params.pop(parameter, None)
 
 
-def deleting(draft: Draft, row: DeltaGenerator) -> bool:
+def old_deleting(draft: Draft, row: DeltaGenerator) -> bool:
     """Draw Delete, and say whether it was chosen since the last Save or Discard."""
     if not read_only() and row.button("Delete", icon=":material/delete:"):
         st.session_state[draft.key("deleted")] = True
     return draft.key("deleted") in st.session_state
+
+
+def deleting(row: DeltaGenerator, item: KeyPath) -> bool:
+    """Draw Delete in `row`, and below it the question once it is pressed.
+
+    Returns whether the question is showing, in which case the editor draws nothing more.
+    """
+    table, name = item
+    word, draft = ITEM_TABLES[table], Draft(f"delete.{table}.{name}")
+    if draft.given(item) is None or read_only():
+        return False
+    if row.button("Delete", icon=":material/delete:", key=draft.key("ask")):
+        st.session_state[draft.key("asked")] = True
+    if draft.key("asked") not in st.session_state:
+        return False
+    draft.set(item, None)
+    draft.review(note=f"Delete {word} {name}", label=f"Delete {word}", on_save=lambda: close(word))
+    return True

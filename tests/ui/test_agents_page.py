@@ -89,11 +89,18 @@ def test_everything_of_an_agent_can_be_edited_and_taken_back(open_page):
     assert not agent.model_fields_set & {"temperature", "parallel_tool_calls", "stop", "extra_body"}
 
 
-@pytest.mark.parametrize("schema", ['{"type": ', '{"type": "objekt"}', "null"])
-def test_a_wrong_schema_cannot_be_saved(open_page, schema):
+@pytest.mark.parametrize(
+    ("schema", "reason"),
+    [
+        ('{"type": ', "JSON Schema is not valid JSON"),
+        ('{"type": "objekt"}', "output"),
+        ("null", "JSON Schema is not a JSON object"),
+    ],
+)
+def test_a_wrong_schema_cannot_be_saved(open_page, schema, reason):
     app = open_page("agents", settings(agents={"a": {"output": "json"}}))
     fill(app, {"JSON Schema": schema})
-    assert "output" in app.error[0].value
+    assert reason in app.error[0].value
     assert widget(app, "Save").disabled
 
 

@@ -29,17 +29,10 @@ def draw() -> None:
         return
     draft = Draft(f"agent.{name}")
     path = ("agents", name)
-    if name in draft.saved.agents and toolbar.deleting(draft, row):
-        draft.set(path, None)
-        draft.review(
-            note=f"Delete agent {name}",
-            label="Delete agent",
-            on_save=lambda: toolbar.close("agent"),
-        )
+    if toolbar.deleting(row, path):
         return
-    agent = draft.saved.all_agents.get(name)
-    if agent is None:
-        agent = AgentSettings(chain=_first_target(draft.saved))
+    is_new = name not in draft.saved.all_agents
+    if is_new:
         # The built-in assistant stands in only while there is no other: keep it.
         for other, built_in in draft.saved.all_agents.items():
             if other not in draft.saved.agents:
@@ -48,11 +41,12 @@ def draw() -> None:
     left, right = st.columns([3, 2])
     with left:
         with notices.card("Role", "Which models answer, and what they are told."):
-            chain = _role(draft, path, agent)
+            usual = "default" if name in draft.saved.agents else _first_target(draft.saved)
+            chain = _role(draft, path, usual)
         with notices.card("Tools", "The Tools tab says what each one does."):
-            _tools(draft, path, agent)
+            _tools(draft, path)
         with notices.card("Model options", "One that is not set is left to the model."):
-            _options(draft, path, agent)
+            _options(draft, path)
     with right:
         with notices.card("Limits", "A run that reaches one stops, and keeps its work."):
             labels = {"timeout": "Timeout (s)"}
@@ -60,9 +54,9 @@ def draw() -> None:
         with notices.card(
             "Output checks", "A rejected answer is asked for again, with the reason."
         ):
-            _output(draft, path, agent)
-            _judge(draft, path, agent)
-    if name not in draft.saved.agents and draft.preview() != draft.saved:
+            _output(draft, path)
+            _judge(draft, (*path, "judge"), draft.given((*path, "chain")) or usual)
+    if name not in draft.saved.agents and (is_new or draft.model.changes()):
         # Saved for the first time, it needs its chain even if that was left as it was.
         draft.set((*path, "chain"), chain)
     with st.bottom:
@@ -74,41 +68,32 @@ def _first_target(settings: Settings) -> str:
     return "default" if "default" in settings.chains else next(iter(settings.chains), "")
 
 
-def _target(draft: Draft, label: str, first: str, *key: str) -> str:
-    options = list(dict.fromkeys(filter(None, [*draft.saved.chains, *draft.saved.pools, first])))
+def _target(draft: Draft, path: KeyPath, label: str, usual: str | None) -> str:
+    """Choose what answers. `usual` is shown while the key is not given."""
+    shown = [draft.given(path), draft.value(path), usual]
     chosen = st.selectbox(
         label,
-        options,
-        options.index(first) if first else None,
-        key=draft.key(*key),
+        list(dict.fromkeys(filter(None, [*draft.saved.chains, *draft.saved.pools, *shown]))),
+        0 if usual else None,
         accept_new_options=True,
         placeholder="provider/model",
         help='A chain or a pool, or type "provider/model" for one model with no fallback.',
-        persist_state="session",
         disabled=read_only(),
+        **draft.bind(path, default=usual),
     )
     return chosen or ""
 
 
-def _role(draft: Draft, path: KeyPath, agent: AgentSettings) -> str:
+def _role(draft: Draft, path: KeyPath, usual_chain: str) -> str:
     """Draw the chain and the instructions, and return the chain."""
-    chain = _target(draft, "Chain", agent.chain, "chain")
-    if chain != agent.chain or path[-1] not in draft.saved.all_agents:
-        draft.set((*path, "chain"), chain)
-    instructions = st.text_area(
-        "Instructions",
-        agent.instructions,
-        key=draft.key("instructions"),
-        height=190,
-        persist_state="session",
-        disabled=read_only(),
-    )
-    if instructions != agent.instructions:
-        draft.set((*path, "instructions"), instructions)
+    chain = _target(draft, (*path, "chain"), "Chain", usual_chain or None)
+    usual = AgentSettings().instructions
+    bound = draft.bind((*path, "instructions"), default=usual)
+    st.text_area("Instructions", height=190, disabled=read_only(), **bound)
     return chain
 
 
-def _tools(draft: Draft, path: KeyPath, agent: AgentSettings) -> None:
+def _tools(draft: Draft, path: KeyPath) -> None:
     known = catalog.known_tools()
     whole_servers = [f"{server}.*" for server in draft.saved.mcp]
     tools = widgets.names(
@@ -122,9 +107,8 @@ def _tools(draft: Draft, path: KeyPath, agent: AgentSettings) -> None:
     # A name that is not known here is an MCP server's, or another process's.
     asking = [name for name in tools if name not in known or known[name].approval]
     asking += [name for name in known if f"{name.rpartition('.')[0]}.*" in tools]
-    allow = agent.allow
     if asking:
-        allow = widgets.names(
+        widgets.names(
             draft,
             (*path, "allow"),
             "Run without approval",
@@ -134,27 +118,24 @@ def _tools(draft: Draft, path: KeyPath, agent: AgentSettings) -> None:
             "unless they are named here.",
         )
     # An allowance left behind would apply unnoticed when its tool is added again.
-    removed = set(agent.tools) - set(tools)
+    removed = set(draft.given((*path, "tools")) or ()) - set(tools)
+    allow = draft.value((*path, "allow")) or []
     if removed.intersection(allow):
         draft.set((*path, "allow"), [name for name in allow if name not in removed] or None)
 
 
-def _options(draft: Draft, path: KeyPath, agent: AgentSettings) -> None:
+def _options(draft: Draft, path: KeyPath) -> None:
     fields.table(draft, path, AgentSettings, names=_SAMPLING, columns=4)
     left, right = st.columns(2)
-    key = draft.key("parallel_tool_calls")
-    st.session_state.setdefault(key, agent.parallel_tool_calls)
-    parallel = left.selectbox(
+    left.selectbox(
         "Tool calls in a reply",
         list(_PARALLEL),
         None,
         format_func=_PARALLEL.__getitem__,
-        key=key,
         placeholder="Not set",
-        persist_state="session",
         disabled=read_only(),
+        **draft.bind((*path, "parallel_tool_calls")),
     )
-    draft.set((*path, "parallel_tool_calls"), parallel)
     with right:
         stop_help = AgentSettings.model_fields["stop"].description or ""
         widgets.names(draft, (*path, "stop"), "Stop", (), placeholder="Not set", help=stop_help)
@@ -162,13 +143,12 @@ def _options(draft: Draft, path: KeyPath, agent: AgentSettings) -> None:
         draft,
         (*path, "extra_body"),
         "Extra body",
-        agent.extra_body,
         placeholder='{"top_k": 20}',
         help="Further fields for the provider's JSON.",
     )
 
 
-def _output(draft: Draft, path: KeyPath, agent: AgentSettings) -> None:
+def _output(draft: Draft, path: KeyPath) -> None:
     names = ("output", "output_retries")
     if fields.table(draft, path, AgentSettings, names=names, columns=2)["output"] != "json":
         draft.set((*path, "output_schema"), None)
@@ -177,57 +157,56 @@ def _output(draft: Draft, path: KeyPath, agent: AgentSettings) -> None:
         draft,
         (*path, "output_schema"),
         "JSON Schema",
-        agent.output_schema,
         height=220,
         placeholder=_SCHEMA_EXAMPLE,
         help="Leave it empty to accept any JSON.",
     )
 
 
-def _json_field(draft: Draft, path: KeyPath, label: str, saved: Any, **widget: Any) -> None:
-    first = "" if saved is None else json.dumps(saved, indent=2, ensure_ascii=False, default=str)
-    key = draft.key(path[-1].removeprefix("output_"))
-    written = (
-        st.text_area(label, first, key=key, persist_state="session", disabled=read_only(), **widget)
-        or ""
-    )
-    draft.set(path, _decoded(written) if written.strip() else None)
+def _json_field(draft: Draft, path: KeyPath, label: str, **widget: Any) -> None:
+    def show(value: Any) -> str:
+        if value is None or isinstance(value, str):
+            return value or ""
+        return json.dumps(value, indent=2, ensure_ascii=False, default=str)
+
+    def read(written: str) -> Any:
+        """Text that is no JSON object stays in the draft as it was typed."""
+        return written if _json_problem(written) else json.loads(written.strip() or "null")
+
+    bound = draft.bind(path, show=show, read=read)
+    if problem := _json_problem(st.text_area(label, disabled=read_only(), **bound, **widget)):
+        st.caption(f":red[{text.literal(f'This is {problem}.')}]")
+        draft.refuse(f"{label} is {problem}.")
 
 
-def _decoded(written: str) -> Any:
+def _json_problem(written: str) -> str | None:
     try:
-        value = json.loads(written)
+        value = json.loads(written.strip() or "{}")
     except (ValueError, RecursionError) as error:
-        st.caption(f":red[{text.literal(f'This is not valid JSON: {error}.')}]")
-        value = None
-    # The settings refuse text, so nothing can be saved until it is mended.
-    return written if value is None else value
+        return f"not valid JSON: {error}"
+    return None if isinstance(value, dict) else "not a JSON object, which is written in braces"
 
 
-def _judge(draft: Draft, path: KeyPath, agent: AgentSettings) -> None:
-    judge = agent.judge
-    wanted = st.toggle(
+def _judge(draft: Draft, path: KeyPath, chain: str) -> None:
+    def read(wanted: bool) -> dict[str, str] | None:
+        judge = draft.value(path) or draft.given(path) or {"chain": chain, "rubric": ""}
+        return judge if wanted else None
+
+    if not st.toggle(
         "Have a judge check each answer",
-        judge is not None,
-        key=draft.key("judged"),
         help="A second model reads the answer against a rubric. A judge that fails has not "
         "approved it.",
-        persist_state="session",
         disabled=read_only(),
-    )
-    if not wanted:
-        draft.set((*path, "judge"), None)
+        **draft.bind(path, show=bool, read=read),
+    ):
         return
-    chain = _target(draft, "Judge's chain", judge.chain if judge else agent.chain, "judge")
-    rubric = st.text_area(
+    _target(draft, (*path, "chain"), "Judge's chain", None)
+    st.text_area(
         "Rubric",
-        judge.rubric if judge else "",
-        key=draft.key("rubric"),
         placeholder="The answer names its sources, and promises no refund.",
-        persist_state="session",
         disabled=read_only(),
+        **draft.bind((*path, "rubric"), show=fields.text_or_empty),
     )
-    draft.set((*path, "judge"), {"chain": chain, "rubric": rubric})
 
 
 def _warnings(settings: Settings, name: str) -> Iterator[str]:

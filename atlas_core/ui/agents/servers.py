@@ -26,7 +26,7 @@ def draw() -> None:
     draft = Draft(f"server.{name}")
     path = ("mcp", name)
     saved = draft.saved.mcp.get(name)
-    if saved and toolbar.deleting(draft, row):
+    if saved and toolbar.old_deleting(draft, row):
         draft.set(path, None)
         draft.review(
             note=f"Delete MCP server {name}",

@@ -11,18 +11,12 @@ def names(
     draft: Draft, path: KeyPath, label: str, offered: Iterable[str], *, placeholder: str, help: str
 ) -> list[str]:
     """Edit a list of tools' names; others than those offered can be typed."""
-    first, key = draft.given(path) or [], draft.key(*path)
-    chosen = st.multiselect(
+    return st.multiselect(
         label,
-        list(dict.fromkeys([*offered, *first])),
-        first,
-        key=key,
+        list(dict.fromkeys([*offered, *(draft.given(path) or ()), *(draft.value(path) or ())])),
         accept_new_options=True,
         placeholder=placeholder,
         help=help,
         disabled=read_only(),
-        persist_state="session",
+        **draft.bind(path, default=[], show=list, read=list),
     )
-    if chosen != first:
-        draft.set(path, chosen or None)
-    return chosen

@@ -59,15 +59,17 @@ def _edit() -> None:
     saved = draft.saved.alerts
     with notices.card("Settings"):
         left, right = st.columns(2)
-        names = left.text_input(
+        left.text_input(
             "Variables that hold addresses",
-            ", ".join(saved.notify_env),
-            key=draft.key("notify_env"),
             disabled=save.read_only(),
             help="Their names, with commas between them.",
+            **draft.bind(
+                ("alerts", "notify_env"),
+                default=AlertSettings().notify_env,
+                show=", ".join,
+                read=lambda names: names.replace(",", " ").split(),
+            ),
         )
-        if (variables := names.replace(",", " ").split()) != saved.notify_env:
-            draft.set(("alerts", "notify_env"), variables)
         with right:
             label = "The dashboard's address"
             fields.field(draft, ("alerts",), AlertSettings, "dashboard_url", label=label)

@@ -1,5 +1,7 @@
 """Which rules are on, and their thresholds. Operators read them; admins change them."""
 
+from typing import Any
+
 import streamlit as st
 
 from atlas_core.access import Role
@@ -22,14 +24,12 @@ def draw() -> None:
     if not editable:
         st.caption("An admin can change these.")
     editable = editable and not save.read_only()
-    off = []
     grid = st.grid(3, min_column_width=280)
     for rule in sorted(RULES.values(), key=lambda rule: rule.name not in _THRESHOLDS):
         with grid.container(border=True, height="stretch", gap="xsmall"):
-            on = rule.name not in saved.off
-            label, key = f"**{literal(rule.label)}**", draft.key(rule.name)
-            if not st.toggle(label, on, key=key, disabled=not editable, persist_state="session"):
-                off.append(rule.name)
+            st.toggle(
+                f"**{literal(rule.label)}**", disabled=not editable, **_switch(draft, rule.name)
+            )
             st.caption(literal(rule.condition))
             labels = _THRESHOLDS.get(rule.name, {})
             if labels and editable:
@@ -45,6 +45,16 @@ def draw() -> None:
             else:
                 for name, label in labels.items():
                     st.markdown(f"{label}: **{getattr(saved, name):g}**")
-    if set(off) != set(saved.off):
-        draft.set(("alerts", "off"), off or None)
     draft.review(note="Alert rules")
+
+
+def _switch(draft: save.Draft, rule: str) -> dict[str, Any]:
+    """Binds a toggle to whether `rule` is absent from the list of those that are off."""
+    path = ("alerts", "off")
+
+    def read(on: bool) -> list[str]:
+        off, saved = set(draft.value(path) or ()), draft.given(path) or []
+        off = off - {rule} if on else off | {rule}
+        return saved if off == set(saved) else sorted(off)
+
+    return draft.bind(path, default=[], show=lambda off: rule not in off, read=read, part=rule)

@@ -33,13 +33,7 @@ def chain() -> None:
         return
     draft = Draft(f"chain.{name}")
     path = ("chains", name)
-    if name in draft.saved.chains and toolbar.deleting(draft, row):
-        draft.set(path, None)
-        draft.review(
-            note=f"Delete chain {name}",
-            label="Delete chain",
-            on_save=lambda: toolbar.close("chain"),
-        )
+    if toolbar.deleting(row, path):
         return
 
     left, right = st.columns([3, 2])

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from atlas_core.common.model_name import ModelName
 from atlas_core.ui import format, session, theme
 from atlas_core.ui.providers import catalog
 from atlas_core.ui.save import Draft, KeyPath, read_only
@@ -15,7 +16,8 @@ _POOL_BADGE = ":blue-badge[:material/hub: Pool]"
 
 def of_chain(draft: Draft, chain: str) -> list[str]:
     """Draw a chain's models and pools, put them into `draft`, and return them."""
-    entries = _edited_list(draft, ("chains", chain, "models"))
+    path = ("chains", chain, "models")
+    entries: list[str] = draft.value(path) or []
     for position, entry in enumerate(entries):
         with st.container(border=True):
             actions = _row(draft, entry, f":gray[{position + 1}] &nbsp; ")
@@ -27,16 +29,16 @@ def of_chain(draft: Draft, chain: str) -> list[str]:
                 type="tertiary",
                 disabled=read_only() or not 0 <= position + step < len(entries),
                 on_click=_move,
-                args=(entries, entry, step),
+                args=(draft, path, entry, step),
             )
-        _remover(draft, actions, entries, entry)
-    _adder(draft, entries)
+        _remover(draft, actions, path, entry)
+    _adder(draft, path)
     pools = [pool for pool in draft.saved.pools if pool not in entries]
     if pools and not read_only():
         with st.container(horizontal=True, vertical_alignment="bottom"):
             key = draft.key("pool")
             pool = st.selectbox("Pool", pools, None, key=key, placeholder="Choose a pool")
-            arguments = (entries, "", key)
+            arguments = (draft, path, "", key)
             st.button(
                 "Add pool", icon=":material/add:", disabled=not pool, on_click=_add, args=arguments
             )
@@ -45,22 +47,14 @@ def of_chain(draft: Draft, chain: str) -> list[str]:
 
 def of_pool(draft: Draft, pool: str, details: Callable[[str], None]) -> list[str]:
     """As `of_chain`, for a pool's members. `details` draws what stands under each."""
-    members = _edited_list(draft, ("pools", pool, "models"))
+    path = ("pools", pool, "models")
+    members: list[str] = draft.value(path) or []
     for member in members:
         with st.container(border=True, gap="xsmall"):
-            _remover(draft, _row(draft, member), members, member)
+            _remover(draft, _row(draft, member), path, member)
             details(member)
-    _adder(draft, members)
+    _adder(draft, path)
     return members
-
-
-def _edited_list(draft: Draft, path: KeyPath) -> list[str]:
-    """The list that the buttons change."""
-    saved = draft.given(path)
-    models: list[str] = st.session_state.setdefault(draft.key("models"), list(saved or ()))
-    if models or saved:
-        draft.set(path, list(models))
-    return models
 
 
 def _row(draft: Draft, entry: str, number: str = "") -> DeltaGenerator:
@@ -71,7 +65,7 @@ def _row(draft: Draft, entry: str, number: str = "") -> DeltaGenerator:
     row = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
     with row.container(gap=None):
         st.markdown(f"{number}**{literal(entry)}** &nbsp; {' '.join(badges)}")
-        problems = {each: problem for each in members if (problem := catalog.problem(each))}
+        problems = {each: problem for each in members if (problem := _problem(draft, each))}
         if is_pool or not problems:
             st.caption(literal(", ".join(members) if is_pool else _facts(entry)))
         for member, problem in problems.items():
@@ -80,16 +74,25 @@ def _row(draft: Draft, entry: str, number: str = "") -> DeltaGenerator:
     return row.container(horizontal=True, width="content")
 
 
-def _remover(draft: Draft, place: DeltaGenerator, models: list[str], model: str) -> None:
-    if place.button(
+def _problem(draft: Draft, model: str) -> str | None:
+    if ModelName.parse(model).provider not in draft.saved.all_providers:
+        return "Its provider or pool was removed. Remove it here too."
+    return catalog.problem(model)
+
+
+def _remover(draft: Draft, place: DeltaGenerator, path: KeyPath, model: str) -> None:
+    def remove() -> None:
+        kept = [each for each in draft.value(path) or () if each != model]
+        draft.edit({path: kept if kept or draft.given(path) else None})
+
+    place.button(
         "Remove",
         key=draft.key("remove", model),
         icon=":material/close:",
         type="tertiary",
         disabled=read_only(),
-    ):
-        models.remove(model)
-        st.rerun()
+        on_click=remove,
+    )
 
 
 def _facts(model: str) -> str:
@@ -98,14 +101,17 @@ def _facts(model: str) -> str:
     return catalog.price(facts) + window
 
 
-def _move(models: list[str], model: str, step: int) -> None:
+def _move(draft: Draft, path: KeyPath, model: str, step: int) -> None:
+    models = draft.value(path)
     position = models.index(model)
     models.insert(max(0, position + step), models.pop(position))
+    draft.edit({path: models})
 
 
-def _adder(draft: Draft, models: list[str]) -> None:
+def _adder(draft: Draft, path: KeyPath) -> None:
     if read_only():
         return
+    models = draft.value(path) or []
     with st.container(horizontal=True, vertical_alignment="bottom"):
         names = sorted(draft.saved.all_providers, key=draft.saved.is_scripted)
         provider = st.selectbox("Provider", names, key=draft.key("provider"), width=170)
@@ -124,12 +130,12 @@ def _adder(draft: Draft, models: list[str]) -> None:
             icon=":material/add:",
             disabled=not model,
             on_click=_add,
-            args=(models, f"{provider}/", key),
+            args=(draft, path, f"{provider}/", key),
         )
 
 
-def _add(models: list[str], prefix: str, key: str) -> None:
-    chosen = (st.session_state[key] or "").strip()
+def _add(draft: Draft, path: KeyPath, prefix: str, key: str) -> None:
+    chosen, models = (st.session_state[key] or "").strip(), draft.value(path) or []
     if chosen and prefix + chosen not in models:
-        models.append(prefix + chosen)
+        draft.edit({path: [*models, prefix + chosen]})
     st.session_state[key] = None

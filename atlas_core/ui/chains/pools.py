@@ -21,7 +21,7 @@ def draw() -> None:
         notices.empty("No pool yet", f"{advice} Choose New pool.")
         return
     draft = Draft(f"pool.{name}")
-    if name in draft.saved.pools and toolbar.deleting(draft, row):
+    if name in draft.saved.pools and toolbar.old_deleting(draft, row):
         _delete(draft, name)
         return
 

@@ -80,7 +80,11 @@ def draw(draft: save.Draft, config: ChainConfig) -> Overrides:
 
 
 def _widget(parameter: Parameter, saved: Value, key: str) -> Value:
-    st.session_state.setdefault(key, _position(saved))
+    # A slider that stands at the saved value follows it.
+    rested = st.session_state.get(f"{key}.saved")
+    if key not in st.session_state or st.session_state[key] == rested != _position(saved):
+        st.session_state[key] = _position(saved)
+    st.session_state[f"{key}.saved"] = _position(saved)
     about = _SCHEMAS[parameter.table].model_fields[parameter.name].description
     common: dict[str, Any] = {"key": key, "persist_state": "session", "help": about}
     if isinstance(saved, bool):

@@ -52,20 +52,21 @@ def draw(draft: save.Draft, endpoint: Endpoint) -> None:
 
 def _pairs(draft: save.Draft, path: save.KeyPath) -> None:
     label, example = _PAIRS[path[-1]]
-    given = draft.given(path) or {}
-    text = st.text_area(
+
+    def show(pairs: dict[str, str]) -> str:
+        return "\n".join(f"{name} = {value}" for name, value in pairs.items())
+
+    def read(text: str) -> dict[str, str]:
+        lines = (line.partition("=") for line in text.splitlines() if line.strip())
+        return {name.strip(): value.strip() for name, _, value in lines}
+
+    st.text_area(
         label,
-        "\n".join(f"{name} = {value}" for name, value in given.items()),
-        key=draft.key(*path),
         placeholder=example,
         disabled=save.read_only(),
         help=ProviderSettings.model_fields[path[-1]].description,
-        persist_state="session",
+        **draft.bind(path, default={}, show=show, read=read),
     )
-    lines = (line.partition("=") for line in text.splitlines() if line.strip())
-    typed = {name.strip(): value.strip() for name, _, value in lines}
-    if typed != given:
-        draft.set(path, typed or None)
 
 
 def breaker(draft: save.Draft, endpoint: Endpoint) -> None:

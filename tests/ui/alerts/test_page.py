@@ -78,7 +78,7 @@ def test_the_test_button_says_whether_it_arrived(open_page, webhook, monkeypatch
 def test_a_rule_is_turned_off_and_a_threshold_changed(open_page):
     app = open_page("alerts", tab="Rules")
     next(each for each in app.toggle if "Agents loop" in each.label).set_value(False)
-    next(each for each in app.number_input if each.key.endswith("error_rate")).set_value(0.2)
+    next(each for each in app.number_input if each.key.endswith("error_rate")).set_value(20.0)
     click(app.run(), "Save")
     saved = open_page.engine.settings.alerts
     assert (saved.off, saved.error_rate) == (["loops"], 0.2)

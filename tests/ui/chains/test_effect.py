@@ -128,10 +128,12 @@ EDITS = [
     case("Resume streams", False, [CUT], ["A B"], "a:stream_interrupted", streamed=True),
     case("Hedge after (s)", 0.05, [Hang()], ["B"], "a:superseded b:ok", read=sorted_attempts),
     case("Probe and hedge", False, [SLOW], ["B"], "a:ok", tables=HEDGED),
-    case("Max share of calls", 0.0, [SLOW], ["B"], "a:ok", tables=HEDGED),
+    case("Max share of calls (%)", 0.0, [SLOW], ["B"], "a:ok", tables=HEDGED),
     case("Failure threshold", 1, [DOWN], ["B"], "a:server b:ok b:ok", calls=2),
     case("Min calls", 2, [DOWN], [], "a:server a:server", tables=RATE, calls=3),
-    case("Failure rate", 0.3, ["A", "A", DOWN], [], "a:ok a:ok a:server", tables=RATE, calls=4),
+    case(
+        "Failure rate (%)", 30.0, ["A", "A", DOWN], [], "a:ok a:ok a:server", tables=RATE, calls=4
+    ),
     case("Window (s)", 1e-9, [DOWN], [], " ".join(["a:server"] * 4), tables=RATE, calls=4),
     case("Reset timeout (s)", 0, [DOWN, "A"], ["B"], "a:server b:ok a:ok", tables=OPEN, calls=2),
     case("Last resort probe (s)", 1e-9, [DOWN, "A"], [], "a:server a:ok", tables=OPEN, calls=2),
@@ -141,7 +143,7 @@ EDITS = [
 def test_no_editable_field_lacks_a_case(open_page):
     app = open_page("chains")
     labels = {widget.label for widget in (*app.number_input, *app.toggle)}
-    assert labels == {edit.id for edit in EDITS} | {"Connect (s)", "Retry budget"}
+    assert labels == {edit.id for edit in EDITS} | {"Connect (s)", "Retry budget (%)"}
 
 
 def save_edit(app, label, value):
@@ -186,7 +188,7 @@ def test_the_retry_budget_bounds_a_crowds_retries(open_page, serve_provider, tab
     never_open = {"failure_threshold": 10**6, "min_calls": 10**6}
     app = open_page("chains", chain_settings(serve_provider("A"), breaker=never_open), tab=tab)
     bounded = asyncio.run(requests_of_a_crowd())
-    save_edit(app, "Retry budget", 100.0)
+    save_edit(app, "Retry budget (%)", 10_000.0)
     assert asyncio.run(requests_of_a_crowd()) == 50 * open_page.engine.settings.retry.max_attempts
     assert bounded < 150
 

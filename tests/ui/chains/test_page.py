@@ -71,13 +71,10 @@ def test_a_missing_key_and_an_unlisted_model_are_warned_of(open_page, serve_prov
     assert "b has no key" in said(app.markdown)
 
 
-def test_a_save_that_lost_a_race_is_refused_and_then_keeps_both_changes(open_page):
+def test_a_save_that_races_with_one_of_another_key_keeps_both_changes(open_page):
     app = edit(open_page("chains"), "Max attempts", 2)
     save_settings(open_page.engine.settings.edited({("retry", "jitter"): 0.25}))
-    press(app, "Save")
-    assert "Someone else saved first" in said(app.error)
-    assert SettingsHistory(open_page.engine.db).latest_number() == 2
-    press(app.run(), "Save")
+    assert not press(app, "Save").error
     settings = open_page.engine.settings
     assert (settings.retry.jitter, settings.chains["default"].retry.max_attempts) == (0.25, 2)
 
@@ -86,7 +83,7 @@ def test_overruling_someone_elses_change_is_pointed_out(open_page):
     app = edit(open_page("chains"), "Failure threshold", 2)
     save_settings(open_page.engine.settings.edited({("breaker", "failure_threshold"): 9}))
     open_page.engine.refresh()
-    assert "Someone else changed breaker.failure_threshold" in said(app.run().warning)
+    assert "Another save changed breaker.failure_threshold" in said(app.run().warning)
 
 
 def test_an_untouched_page_follows_other_peoples_saves(open_page):
