@@ -97,6 +97,9 @@ STATES = {
     "half_open": Look("Probing", WARNING),
     "open": Look("Open", BAD),
     "healthy": Look("Healthy", GOOD),
+    "recovered": Look("Recovered", GOOD),
+    "failing": Look("Failing", BAD),
+    "no_key": KINDS["no_key"],
     "degraded": Look("Degraded", WARNING),
     "slow": Look("Slow", "#f2703a"),
     "stalled": KINDS["stalled"],
@@ -128,6 +131,11 @@ def event_type(name: str) -> Look:
 
 def state(name: str) -> Look:
     return STATES.get(name) or _other(name)
+
+
+def model_state(name: str) -> Look:
+    """Like `state`, beside a model's name, where "Open" alone would read as good news."""
+    return Look("Breaker open", BAD) if name == "open" else state(name)
 
 
 def badge(look: Look) -> str:
