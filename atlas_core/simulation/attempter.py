@@ -3,15 +3,16 @@
 import asyncio
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from atlas_core.errors import ATTEMPT_ERRORS, CircuitOpenError, ProviderError
+from atlas_core.errors import ATTEMPT_ERRORS, CircuitOpenError, ProviderError, kind_of
 from atlas_core.messages import TextPartDelta, Usage
 from atlas_core.resilience.clock import Clock
 from atlas_core.resilience.liveness import PROBE_SECONDS, SILENCE_SECONDS
 from atlas_core.resilience.models import Candidate
 from atlas_core.resilience.race import RunningAttempt
 from atlas_core.resilience.selection import Obstacle
+from atlas_core.resilience.state import STALLED
 from atlas_core.simulation.environment import (
     CUT_AT,
     MOST_SECONDS,
@@ -31,17 +32,35 @@ class TooManyAttemptsError(Exception):
     """The run has reached its limit of attempts."""
 
 
+class SentRequest(NamedTuple):
+    """One attempt or probe. Times are seconds from the start of the run."""
+
+    model: str
+    began: float
+    ended: float
+    #: "ok", the kind of its error, "stalled", or why Atlas closed it.
+    kind: str
+    #: "hedge", "resume" or "probe"; None for an ordinary attempt.
+    purpose: str | None = None
+    #: When a stream began to write, if it did.
+    first_output: float | None = None
+    #: The timeout that ended it, such as "first_token".
+    code: str | None = None
+
+
 @dataclass(slots=True)
 class AttemptCounts:
     """What all calls of one run have sent, and what it is billed."""
 
     #: Attempts that the run may still make.
     remaining: int
-    #: By purpose and outcome: "ok", "superseded" or "failed".
+    #: By purpose and kind.
     attempts: Counter[tuple[str | None, str]] = field(default_factory=Counter)
     #: By model.
     probes: Counter[str] = field(default_factory=Counter)
     billed: Counter[tuple[str, Usage]] = field(default_factory=Counter)
+    #: Every request, as it ends. None where only the counts are wanted.
+    sent: list[SentRequest] | None = None
 
 
 class ModelledAttempter:
@@ -71,6 +90,16 @@ class ModelledAttempter:
         """The loop's timers keep the task alive, and the end of the simulation cancels it."""
 
     async def probe(self, model: Candidate, seconds: float) -> bool:
+        began, alive = self._now(), False
+        try:
+            alive = await self._probe(model, seconds)
+            return alive
+        finally:
+            if (sent := self._counts.sent) is not None:
+                kind = "ok" if alive else STALLED
+                sent.append(SentRequest(model.name, began, self._now(), kind, "probe"))
+
+    async def _probe(self, model: Candidate, seconds: float) -> bool:
         counts, name = self._counts, model.name
         response = self._providers.probe(name, counts.probes[name], self._now())
         counts.probes[name] += 1
@@ -96,13 +125,14 @@ class ModelledAttempter:
         nth = self._asked.get(name, 0)
         self._asked[name] = nth + 1
         response = self._providers.respond(self._request, name, nth, began)
-        usage, outcome = response.usage, "failed"
+        usage, kind, code = response.usage, response.kind, None
         try:
             with running.watchdog:
                 await self._play(response, running)
-        except BaseException:
+        except BaseException as failure:
             usage = response.usage_until(self._now() - began)
-            outcome = "superseded" if running.closed_as == "superseded" else outcome
+            code = failure.code if isinstance(failure, ProviderError) else None
+            kind = running.closed_as or (STALLED if code == STALLED else kind_of(failure))
             raise
         else:
             if response.kind != "ok":
@@ -110,10 +140,14 @@ class ModelledAttempter:
                 status = None if response.kind == "connection" else 500
                 error = ATTEMPT_ERRORS[response.kind]
                 raise error(status_code=status, retry_after=response.retry_after)
-            outcome = "ok"
             return name
         finally:
-            counts.attempts[running.purpose, outcome] += 1
+            counts.attempts[running.purpose, kind] += 1
+            if counts.sent is not None:
+                purpose, first = running.purpose, running.first_output
+                counts.sent.append(
+                    SentRequest(name, began, self._now(), kind, purpose, first, code)
+                )
             if usage and running.prefix and response.usage:
                 # A request to resume also holds the text that was sent.
                 sent = response.usage.output_tokens * len(running.prefix) // _ANSWER_LENGTH

@@ -36,7 +36,7 @@ class Observation(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Incident:
+class RecordedIncident:
     """The calls to one chain in a span of the log, and what each model did."""
 
     #: The Unix time of second 0.
@@ -107,7 +107,7 @@ class Incident:
 class _RecordedProviders:
     """Gives an attempt its recorded response, or else that of an attempt close by in time."""
 
-    def __init__(self, incident: Incident, models: Sequence[str], seed: int) -> None:
+    def __init__(self, incident: RecordedIncident, models: Sequence[str], seed: int) -> None:
         self._incident, self._models, self._seed = incident, models, seed
         self._radius, self._resume_success = incident.radius, incident.resume_success
         answers = {answer.seconds: answer for answer in incident.answers()}

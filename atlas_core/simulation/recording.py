@@ -12,7 +12,7 @@ from atlas_core.errors import ATTEMPT_ERRORS, InvalidRequestError
 from atlas_core.records.log import LogRow
 from atlas_core.records.log_filter import LogFilter
 from atlas_core.simulation.environment import MOST_ATTEMPTS, MOST_REQUESTS, MOST_SECONDS, Arrival
-from atlas_core.simulation.incident import PROBE, Incident, Observation
+from atlas_core.simulation.incident import PROBE, Observation, RecordedIncident
 from atlas_core.simulation.recorded_responses import attempt_responses, probe_response
 from atlas_core.simulation.report import ExtraRequests, RequestOutcome, shown_state, summarize
 from atlas_core.store.database import Database
@@ -55,7 +55,7 @@ def read_incident(
     until: float,
     models: Sequence[str] = (),
     first_entry: Sequence[str] = (),
-) -> Incident:
+) -> RecordedIncident:
     """The calls to `chain` that began in the span.
 
     `models` is the chain's order, and `first_entry` the members of its first pool, if known.
@@ -93,7 +93,7 @@ def read_incident(
     )
     observations, probed = _observations(kept, probes, start)
     arrivals, left_out = _arrivals(kept, start), len(calls) - len(kept)
-    return Incident(start, duration, recorded, arrivals, observations, left_out, probed)
+    return RecordedIncident(start, duration, recorded, arrivals, observations, left_out, probed)
 
 
 def _check_size(db: Database, wanted: LogFilter) -> None:

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import partial
 from typing import TYPE_CHECKING
 
 from atlas_core.common.model_name import ModelName
@@ -27,6 +28,7 @@ from atlas_core.simulation.environment import (
     MOST_SECONDS,
     Arrival,
     Environment,
+    ModelledProviders,
     seeded_random,
 )
 from atlas_core.simulation.report import (
@@ -61,19 +63,27 @@ def simulate(config: ChainConfig, environment: Environment, seed: int = 0) -> Re
     """
     loop = VirtualLoop()
     with asyncio.Runner(loop_factory=lambda: loop) as runner:
-        return runner.run(_Simulation(config, environment, seed, loop.clock).run())
+        providers = partial(environment.providers, seed=seed)
+        counts = AttemptCounts(MOST_ATTEMPTS)
+        return runner.run(Simulation(config, providers, seed, loop.clock, counts).run(environment))
 
 
-class _Simulation:
+class Simulation:
+    """One run of a chain, on the clock of a `VirtualLoop`."""
+
     def __init__(
-        self, config: ChainConfig, environment: Environment, seed: int, clock: Clock
+        self,
+        config: ChainConfig,
+        providers: Callable[[Sequence[str]], ModelledProviders],
+        seed: int,
+        clock: Clock,
+        counts: AttemptCounts,
     ) -> None:
-        self._config, self._environment, self._seed, self._clock = config, environment, seed, clock
+        self._config, self._seed, self._clock, self._counts = config, seed, clock, counts
         self._states = ModelStates(Breakers(clock, self._on_breaker_event))
         self._route = plan_route(config.settings, config.chain, self._candidate)
         self._models = [candidate.name for candidate in self._route.candidates]
-        self._providers = environment.providers(self._models, seed)
-        self._counts = AttemptCounts(MOST_ATTEMPTS)
+        self._providers = providers(self._models)
         self._outcomes: list[RequestOutcome] = []
         self._queued: list[float] = []
         self._changes: list[tuple[float, str, str]] = []
@@ -90,13 +100,18 @@ class _Simulation:
             state = shown_state(event.state, event.kind)
             self._changes.append((event.time, event.model or "", state))
 
-    async def run(self) -> Report:
-        environment, counts, too_many = self._environment, self._counts, False
+    def learn(self, model: str, seconds: Iterable[float]) -> None:
+        """Give a model earlier times to first output, as a process reads them from the log."""
+        self._route.candidates[self._models.index(model)].state.latencies.seed("", seconds)
+
+    async def run(self, environment: Environment) -> Report:
+        """Play all of the environment's requests."""
+        counts, too_many = self._counts, False
         try:
             async with asyncio.TaskGroup() as requests:
                 for number, arrival in enumerate(environment.arrivals(self._seed)):
                     await asyncio.sleep(arrival.at - self._clock.now())
-                    requests.create_task(self._request(number, arrival))
+                    requests.create_task(self.request(number, arrival))
         except* TooManyAttemptsError:
             too_many = True  # Early releases of Python 3.11 would wrap an error raised in here.
         if too_many:
@@ -116,7 +131,8 @@ class _Simulation:
             breaker_changes=self._changes,
         )
 
-    async def _request(self, number: int, arrival: Arrival) -> None:
+    async def request(self, number: int, arrival: Arrival) -> RequestOutcome:
+        """Play one request, now."""
         now, patience = self._clock.monotonic, arrival.give_up_after
         limit = asyncio.timeout(patience)
 
@@ -164,7 +180,9 @@ class _Simulation:
         if seconds := sum(queued) + call.queued_for:
             self._queued.append(seconds)
         wait = now() - arrival.at
-        self._outcomes.append(RequestOutcome(arrival.at, wait, model, call.number, limit.expired()))
+        outcome = RequestOutcome(arrival.at, wait, model, call.number, limit.expired())
+        self._outcomes.append(outcome)
+        return outcome
 
     def _cost(self, billed: Counter[tuple[str, Usage]]) -> Decimal | None:
         total = Decimal(0)

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from atlas_core.common.model_name import ModelName
 from atlas_core.simulation.environment import Span
-from atlas_core.simulation.incident import Incident
+from atlas_core.simulation.incident import RecordedIncident
 from atlas_core.simulation.report import Report
 from atlas_core.ui import charts, theme
 from atlas_core.ui.text import in_chart
@@ -56,7 +56,7 @@ def timelines(saved: Report, draft: Report) -> go.Figure:
     return figure.add_traces(traces)
 
 
-def evidence(incident: Incident, models: Sequence[str]) -> go.Figure:
+def evidence(incident: RecordedIncident, models: Sequence[str]) -> go.Figure:
     """For each model, its recorded attempts by outcome, and where it was not observed."""
     # The last requests' retries come after the last arrival.
     end = max([incident.duration, *(each[-1].at for each in incident.observations.values())])

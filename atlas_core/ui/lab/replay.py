@@ -5,7 +5,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from atlas_core.records.log_links import format_time, parse_time
 from atlas_core.settings import Settings
-from atlas_core.simulation.incident import Incident
+from atlas_core.simulation.incident import RecordedIncident
 from atlas_core.simulation.report import Report, disagreements
 from atlas_core.ui import charts, format, notices, save, session
 from atlas_core.ui.lab import figures
@@ -64,7 +64,7 @@ def _span(row: DeltaGenerator) -> tuple[float, float]:
     return span
 
 
-def _fidelity(experiment: Experiment, incident: Incident) -> None:
+def _fidelity(experiment: Experiment, incident: RecordedIncident) -> None:
     chain, zone = experiment.config.chain, session.viewer().zone
     then = session.services().lab.settings_during(incident, experiment.config)
     replayed = report(experiment, then.config)
