@@ -22,13 +22,13 @@ class AtlasError(Exception):
     """The base class of every error that Atlas raises."""
 
     kind: ClassVar[str] = "error"
-    #: Finds the failed request in the log; None where none was started.
+    #: The id of the failed request in the log; None where none was started.
     request_id: str | None = None
     #: The chain or "provider/model" that the failed call asked for.
     target: str | None = None
     #: The `events.Attempt` records of the failed call.
     attempts: tuple[Any, ...] = ()
-    #: Where it ended an agent's run, the work done until then.
+    #: If the error ended an agent's run, the steps that were done before it.
     steps: tuple[Any, ...] = ()
 
     @property
@@ -124,7 +124,7 @@ class ProviderError(AtlasError):
 
     @property
     def source(self) -> str:
-        """Who failed, as "provider/model"."""
+        """The model that failed, as "provider/model"."""
         return "/".join(filter(None, (self.provider, self.model))) or "The provider"
 
     @property
@@ -235,7 +235,7 @@ class ProviderConnectionError(ProviderError):
 
 
 class ProviderTimeoutError(ProviderError):
-    """A timeout passed. `code` names it, such as "first_token" or "deadline"."""
+    """A timeout was reached. `code` names it, such as "first_token" or "deadline"."""
 
     kind = "timeout"
     summary = "took too long"
@@ -396,7 +396,7 @@ class StorageError(AtlasError):
 
 
 class ConversationBusyError(AtlasError):
-    """Another run holds the conversation, or it was deleted under this one."""
+    """Another run is using the conversation, or it was deleted during this run."""
 
     kind = "conversation_busy"
 

@@ -1,15 +1,13 @@
 """The manual is checked against the product: its examples run, and its links lead somewhere."""
 
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
-from typing import get_args
 
 import pytest
-import tomli_w
 from markdown_it import MarkdownIt
-from pydantic import BaseModel
 
 from atlas_core import Settings
 from atlas_core.errors import ATTEMPT_ERRORS
@@ -54,45 +52,11 @@ def test_links_lead_to_files_and_headings_that_exist(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-def tables_in(annotation):
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield annotation
-    for inner in get_args(annotation):
-        yield from tables_in(inner)
-
-
-def reference(table, path=(), seen=None):
-    """(heading, row) for every key of the settings; a table that recurs is given once."""
-    seen = set() if seen is None else seen
-    for name, field in table.model_fields.items():
-        if not any(tables_in(field.annotation)):
-            default = field.get_default(call_default_factory=True)
-            written = "" if default is None or field.is_required() else toml(default)
-            shown = "required" if field.is_required() else written and f"`{written}`"
-            yield f"[{'.'.join(path)}]", f"| `{name}` | {shown} | {field.description} |"
-    inner = {
-        nested: (*path, name, *["NAME"] * bool(getattr(field.annotation, "__origin__", 0) is dict))
-        for name, field in table.model_fields.items()
-        for nested in tables_in(field.annotation)
-        if nested not in seen
-    }
-    seen.update(inner)
-    for nested, where in inner.items():
-        yield from reference(nested, where, seen)
-
-
-def toml(value):
-    return re.sub(r",?\n *", "", tomli_w.dumps({"v": value}).removeprefix("v = "))
-
-
-def test_the_settings_reference_has_every_key_with_its_default_and_no_other():
-    documented, heading = [], ""
-    for line in read(ROOT / "docs/settings.md").partition("## Reference")[2].splitlines():
-        if line.startswith("### "):
-            heading = line.removeprefix("### ").strip("`")
-        elif line.startswith("| `"):
-            documented.append((heading, line))
-    assert documented == list(reference(Settings))
+def test_the_generated_pages_match_the_code():
+    generated = runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]()
+    assert len(generated) == 2
+    for page, text in generated.items():
+        assert read(page) == text, "Run `python docs/generate.py`."
 
 
 def test_the_example_settings_are_valid():

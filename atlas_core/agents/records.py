@@ -68,7 +68,9 @@ Step = ModelStep | ToolCallStep
 class Run(Generic[Output]):
     """An agent's answer, with the steps, tokens and cost that led to it."""
 
+    #: The answer, always as a string.
     text: str
+    #: A `ModelStep` for each model call and a `ToolCallStep` for each tool call, in order.
     steps: tuple[Step, ...] = field(repr=False)
     #: The checked answer: of the type that was asked for, decoded JSON, or else `text`.
     output: Output = field(repr=False)
@@ -78,10 +80,11 @@ class Run(Generic[Output]):
     cost: Decimal | None
     #: "provider/model" of the model that gave the answer.
     model: str
-    #: Finds this run in the log.
+    #: The id of this run in the log.
     request_id: str
+    #: Seconds for the whole run.
     duration: float = 0.0
-    #: The answer stopped at the output limit.
+    #: Whether a plain-text answer stopped at the output limit.
     truncated: bool = False
 
 

@@ -49,9 +49,10 @@ class ToolStep:
 
 
 class Middleware:
-    """Override the hooks that you need. The first middleware given is the outermost.
+    """Your own code around runs, calls, attempts and tools. Override the hooks that you need.
 
-    A hook may pass on a changed step (`dataclasses.replace`), change the result, or raise.
+    A hook may pass on a changed step (`dataclasses.replace`), change the result, or raise. The
+    first middleware in the list is the outermost.
     """
 
     async def run(self, step: RunStep, call_next: Next[RunStep]) -> Any:
@@ -59,7 +60,7 @@ class Middleware:
 
         Args:
             step: The run's `scope` and `messages`.
-            call_next: Await it with a step to go on. It raises what the wrapped work raises.
+            call_next: Await it with a step to continue. It raises what the wrapped work raises.
 
         Returns:
             The `Run`.
@@ -71,7 +72,7 @@ class Middleware:
 
         Args:
             step: The call's `scope`, `target` and `request`.
-            call_next: Await it with a step to go on. It raises what the wrapped work raises.
+            call_next: Await it with a step to continue. It raises what the wrapped work raises.
 
         Returns:
             The `Reply` or `MediaReply`.
@@ -83,7 +84,7 @@ class Middleware:
 
         Args:
             step: The attempt's `scope`, `model` and `request`.
-            call_next: Await it with a step to go on. It raises what the wrapped work raises.
+            call_next: Await it with a step to continue. It raises what the wrapped work raises.
 
         Returns:
             The `Completion` or `Media`.
@@ -95,7 +96,7 @@ class Middleware:
 
         Args:
             step: The run's `scope`, and the `call`.
-            call_next: Await it with a step to go on. It raises what the wrapped work raises.
+            call_next: Await it with a step to continue. It raises what the wrapped work raises.
 
         Returns:
             The tool's result.

@@ -20,8 +20,9 @@ class Result:
     usage: Usage
     #: USD for all attempts; None where a price is unknown.
     cost: Decimal | None
+    #: Every request that was sent to a provider for this call.
     attempts: tuple[Attempt, ...] = field(repr=False)
-    #: Finds this request in the log.
+    #: The id of this request in the log.
     request_id: str
     #: Seconds, with all retries and fallbacks.
     duration: float
@@ -36,11 +37,11 @@ class Result:
 class Reply(Result, Generic[Output]):
     """A model's answer to `text` or `stream`, with its tokens, cost and attempts."""
 
-    #: Append this to a prompt to go on; it carries the model's reasoning state.
+    #: Append it to the prompt to continue the conversation. It keeps the model's reasoning state.
     message: Message
-    #: The answer stopped at the output limit.
+    #: Whether the answer stopped at the output limit.
     truncated: bool = False
-    #: The hints that the model was not given, such as "seed" where it has none or refuses it.
+    #: The names of the options that were left out because the model lacks them, such as "seed".
     dropped: tuple[str, ...] = ()
     #: The provider's own reply, where the gateway passes that on.
     native: NativeAnswer | None = field(default=None, repr=False, compare=False)
@@ -72,7 +73,10 @@ class Reply(Result, Generic[Output]):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class MediaReply(Result):
-    """The field that fits the call is filled: `images`, `audio`, `text` or `vectors`."""
+    """The result of `image`, `speech`, `transcribe` or `embed`.
+
+    Each fills one field: `images`, `audio`, `text` or `vectors`.
+    """
 
     images: tuple[Image, ...] = ()
     audio: Audio | None = None

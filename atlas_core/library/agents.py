@@ -151,17 +151,17 @@ class AsyncAgent(Generic[Output]):
         Args:
             prompt: A string, or a list of `Message` objects or of dicts in OpenAI's shape.
             output: Any type that Pydantic reads. `Run.output` is then of that type.
-            user: Whose budget pays, who the log says asked, and who owns the conversation.
+            user: The user that budgets charge and the log shows. It owns the conversation.
             conversation: Any id of up to 256 characters. The run continues that conversation,
                 and is saved in it.
-            instructions: Follow the agent's own.
-            tools: Functions or registered names, beside the agent's own tools.
+            instructions: Added after the agent's own instructions.
+            tools: Functions or registered names, in addition to the agent's own tools.
             approve: A function, blocking or async, that gets each call that needs approval and
                 returns True to allow it. Without one, such calls are denied.
             deps: Anything that tools need. They get it as `ToolContext.deps`.
             chain: A chain's name or "provider/model", in place of the agent's own.
             timeout: Seconds for the whole run, with its tools.
-            **options: The other options of `Atlas.text`, which overrule the agent's. A
+            **options: The other options of `Atlas.text`, which override the agent's. A
                 `tool_choice` that forces a call holds for the first model call only.
 
         Returns:

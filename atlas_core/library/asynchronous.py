@@ -47,15 +47,15 @@ class AsyncAtlas:
     tasks. Leaving `async with` closes it.
 
     Args:
-        settings: Settings to use in place of those saved in the dashboard. The log, the spend and
-            the breakers are still the database's.
-        tools: Functions that agents and calls can then name.
+        settings: Settings to use instead of those saved in the dashboard. The log, the spend and
+            the circuit breakers still use the database.
+        tools: Functions to register, so that agents and calls can refer to them by name.
         middleware: Hooks around runs, calls, attempts and tools. The first is the outermost.
         listeners: Functions that get every event.
-        engine: An engine that is already built, in place of all other arguments.
+        engine: An existing engine. The other arguments are then ignored.
 
     Raises:
-        StorageError: The database cannot be opened, or the secret key is not its own.
+        StorageError: The database cannot be opened, or the secret key does not match it.
         SettingsError: The saved settings are not valid.
     """
 
@@ -127,18 +127,18 @@ class AsyncAtlas:
             prompt: A string, or a list of `Message` objects or of dicts in OpenAI's shape.
             output: Any type that Pydantic reads, such as `list[Item]`. `Reply.output` is then of
                 that type. An answer that does not fit is asked for again, twice at most.
-            user: Whose budget pays, and who the log says asked.
+            user: The user that budgets charge and the log shows.
             timeout: Seconds for this call with all its attempts.
             instructions: A system message to put first.
-            images: Pictures that join the last message.
-            documents: Files, such as PDFs, that join the last message.
+            images: Images to add to the last message.
+            documents: Files, such as PDFs, to add to the last message.
             tools: Functions, registered names or `ToolSpec`s. Calls are returned, not run.
             tool_choice: "auto", "none", "required", or a tool's name.
             parallel_tool_calls: False for at most one tool call in a reply.
             json_format: Asks for the provider's structured output.
             max_output_tokens: The limit on the answer's length.
             temperature: How random the sampling is.
-            top_p: The share of probability that is sampled from.
+            top_p: The probability mass for nucleus sampling.
             stop: One or more strings at which the answer ends.
             seed: Makes sampling repeatable, where the model can.
             presence_penalty: Discourages tokens that have appeared.
@@ -194,7 +194,7 @@ class AsyncAtlas:
         Args:
             target: A chain's name, or "provider/model".
             prompt: As for `text`.
-            restartable: Your screen can take text back. If a model fails in mid-answer, the stream
+            restartable: Pass True if you can discard text. If a model fails part-way, the stream
                 then yields a `Restart`: drop the text so far, as a whole answer follows.
             output: As for `text`, but an answer that does not fit is not asked for again.
             **options: Those of `text`.
@@ -219,14 +219,14 @@ class AsyncAtlas:
         count: int = 1,
         **options: Unpack[CallOptions],
     ) -> MediaReply:
-        """Generate pictures.
+        """Generate images.
 
         Args:
             target: A chain's name, or "provider/model".
             prompt: What to draw.
             size: Such as "1024x1024"; by default, the provider's choice.
-            count: How many pictures.
-            user: Whose budget pays, and who the log says asked.
+            count: How many images.
+            user: The user that budgets charge and the log shows.
             timeout: Seconds for this call with all its attempts.
 
         Returns:
@@ -248,7 +248,7 @@ class AsyncAtlas:
             target: A chain's name, or "provider/model".
             text: What to say.
             voice: One of the provider's voices; by default, its usual one.
-            user: Whose budget pays, and who the log says asked.
+            user: The user that budgets charge and the log shows.
             timeout: Seconds for this call with all its attempts.
 
         Returns:
@@ -277,7 +277,7 @@ class AsyncAtlas:
             audio: Bytes, a path or an open binary file.
             media_type: Such as "audio/mpeg". By default the file's name decides, or else it is WAV.
             language: The spoken language's code, such as "en".
-            user: Whose budget pays, and who the log says asked.
+            user: The user that budgets charge and the log shows.
             timeout: Seconds for this call with all its attempts.
 
         Returns:
@@ -307,7 +307,7 @@ class AsyncAtlas:
             target: A chain's name, or "provider/model".
             texts: One string, or a list of strings.
             dimensions: The vectors' length, for a model that can shorten them.
-            user: Whose budget pays, and who the log says asked.
+            user: The user that budgets charge and the log shows.
             timeout: Seconds for this call with all its attempts.
 
         Returns:
@@ -340,7 +340,7 @@ class AsyncAtlas:
     ) -> AsyncAgent:
         """An agent: the one of this name in the settings, or one that is defined here.
 
-        What is given overrules the settings, and is not saved. Chains and budgets follow the
+        The arguments override the settings, and are not saved. Chains and budgets follow the
         settings either way.
 
         Args:

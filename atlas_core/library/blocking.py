@@ -46,15 +46,15 @@ class Atlas:
     program's exit, closes it. Async programs use `AsyncAtlas`.
 
     Args:
-        settings: Settings to use in place of those saved in the dashboard. The log, the spend and
-            the breakers are still the database's.
-        tools: Functions that agents and calls can then name.
+        settings: Settings to use instead of those saved in the dashboard. The log, the spend and
+            the circuit breakers still use the database.
+        tools: Functions to register, so that agents and calls can refer to them by name.
         middleware: Hooks around runs, calls, attempts and tools. The first is the outermost.
         listeners: Functions that get every event.
-        engine: An engine that is already built, in place of all other arguments.
+        engine: An existing engine. The other arguments are then ignored.
 
     Raises:
-        StorageError: The database cannot be opened, or the secret key is not its own.
+        StorageError: The database cannot be opened, or the secret key does not match it.
         SettingsError: The saved settings are not valid.
     """
 
@@ -169,7 +169,7 @@ class Atlas:
         Args:
             target: A chain's name, or "provider/model".
             prompt: As for `text`.
-            restartable: Your screen can take text back. If a model fails in mid-answer, the stream
+            restartable: Pass True if you can discard text. If a model fails part-way, the stream
                 then yields a `Restart`: drop the text so far, as a whole answer follows.
             output: As for `text`, but an answer that does not fit is not asked for again.
             **options: Those of `text`.

@@ -19,16 +19,16 @@ AudioSource = bytes | bytearray | str | Path | BinaryIO
 class CallOptions(TypedDict, total=False):
     """What every call takes."""
 
-    #: Whose budget pays, and who the log says asked.
+    #: The user that budgets charge and the log shows.
     user: str | None
-    #: Seconds for this call with all its attempts. Missing it counts against no provider.
+    #: Seconds for this call with all its attempts. Reaching it counts against no breaker.
     timeout: float | None
 
 
 class _AnswerOptions(CallOptions, total=False):
     instructions: str | None
     images: Sequence[Image]
-    #: Files for the model to read. Like `images`, they join the last message.
+    #: Files for the model to read. Like `images`, they are added to the last message.
     documents: Sequence[Document]
     tool_choice: str | None
     parallel_tool_calls: bool | None

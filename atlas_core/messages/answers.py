@@ -13,14 +13,14 @@ from atlas_core.messages.rate_limits import RateLimitStatus
 
 @dataclass(frozen=True, slots=True)
 class Usage:
-    """Tokens of one attempt. The cached counts are part of the input, reasoning of the output."""
+    """Tokens of one attempt. Input includes the cached tokens, and output includes reasoning."""
 
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
     cache_write_tokens: int = 0
     reasoning_tokens: int = 0
-    #: The provider sent no figures, so Atlas counted.
+    #: The provider reported no usage, so Atlas estimated it.
     estimated: bool = False
     #: USD, where the provider said what the attempt cost. A sum of usages has none.
     stated_cost: Decimal | None = None

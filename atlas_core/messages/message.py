@@ -29,7 +29,7 @@ class Message:
     Args:
         role: Who speaks. A tool's result has the role "tool".
         text: The text, which comes before the images and the tool calls.
-        images: Pictures from a user or a tool.
+        images: Images from a user or a tool.
         tool_calls: The calls of an assistant's turn.
         tool_call_id: The call that a tool's result answers.
         tool_name: That tool's name.

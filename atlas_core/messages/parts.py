@@ -33,7 +33,7 @@ class ProviderState:
 
 @dataclass(frozen=True, slots=True)
 class TextPart:
-    """A run of text."""
+    """A piece of text."""
 
     text: str
     _: KW_ONLY
@@ -43,7 +43,7 @@ class TextPart:
 
 @dataclass(frozen=True, slots=True)
 class Image:
-    """A picture.
+    """An image.
 
     Args:
         data: The file's bytes.

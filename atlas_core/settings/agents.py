@@ -31,14 +31,16 @@ class AgentSettings(Table):
     allow: list[str] = Field(
         default_factory=list, description="Tools that run without waiting for approval."
     )
-    max_steps: Count = Field(20, description="Model calls in a run.")
-    max_tool_calls: Count = Field(15, description="Tool calls in a run.")
-    max_repeats: int = Field(3, ge=2, description="The repeat of a fruitless call that is not run.")
+    max_steps: Count = Field(20, description="The most model calls in a run.")
+    max_tool_calls: Count = Field(15, description="The most tool calls in a run.")
+    max_repeats: int = Field(
+        3, ge=2, description="At this count, a tool call that makes no progress is not run."
+    )
     max_output_tokens: Count | None = Field(None, description="The limit on each answer.")
     timeout: PositiveSeconds | None = Field(None, description="The limit on a run, with its tools.")
     temperature: float | None = Field(None, ge=0, description="How random the sampling is.")
     top_p: float | None = Field(
-        None, ge=0, le=1, description="The share of probability that is sampled from."
+        None, ge=0, le=1, description="The probability mass for nucleus sampling."
     )
     stop: list[str] = Field(default_factory=list, description="Strings at which an answer ends.")
     seed: int | None = Field(None, description="Makes sampling repeatable, where the model can.")
@@ -61,7 +63,9 @@ class AgentSettings(Table):
     extra_body: dict[str, Any] | None = Field(
         None, description="Further fields for the provider's JSON."
     )
-    output: Literal["text", "json", "python"] = Field("text", description="The answer's form.")
+    output: Literal["text", "json", "python"] = Field(
+        "text", description="The format of the answer: text, json or python."
+    )
     output_schema: dict[str, Any] | None = Field(
         None, description='A JSON Schema, for output = "json".'
     )

@@ -12,7 +12,10 @@ Period = Literal["hour", "day", "month"]
 
 
 class BudgetSettings(Table):
-    per: Per = Field("all", description="Each of these has an allowance of its own.")
+    per: Per = Field(
+        "all",
+        description="What gets its own allowance: each user, agent, key or run, or all together.",
+    )
     only: list[str] = Field(
         default_factory=list,
         description="The users, agents or keys to which it applies; empty for all of them.",
@@ -20,8 +23,10 @@ class BudgetSettings(Table):
     period: Period | None = Field(None, description='When it resets; none for per = "run".')
     usd: float | None = Field(None, ge=0, le=1e9, description="The cap in dollars.")
     tokens: int | None = Field(None, ge=0, le=10**15, description="The cap in tokens.")
-    timezone: str = Field("UTC", description="Where the period's midnight is.")
-    when_spent: str | None = Field(None, description="A chain to go on with instead of refusing.")
+    timezone: str = Field("UTC", description="The time zone in which the period resets.")
+    when_spent: str | None = Field(
+        None, description="A chain to use instead of refusing calls, once the cap is reached."
+    )
 
     @field_validator("timezone")
     @classmethod

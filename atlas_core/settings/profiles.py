@@ -33,7 +33,8 @@ class ProfileSettings(Table):
         None, description="It takes both at once. Otherwise `top_p` is left out."
     )
     efforts: list[Effort] | None = Field(
-        None, description="Its reasoning efforts. Another becomes the nearest of these."
+        None,
+        description="The reasoning efforts that it accepts. Any other becomes the nearest one.",
     )
     reasons_by_default: bool | None = Field(None, description="It reasons unless told not to.")
     thinking: Literal["effort", "budget", "either"] | None = Field(

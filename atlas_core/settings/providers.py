@@ -55,21 +55,24 @@ class ModelSettings(Table):
     cached_input_price: Price | None = Field(
         None, description="USD per million input tokens read from the provider's cache."
     )
-    context_window: Count | None = Field(None, description="Tokens that the model can take.")
-    max_output_tokens: Count | None = Field(None, description="Tokens that the model can write.")
+    context_window: Count | None = Field(None, description="The model's context window, in tokens.")
+    max_output_tokens: Count | None = Field(
+        None, description="The model's longest answer, in tokens."
+    )
     base_model: str | None = Field(
-        None, description='The "provider/model" whose prices, window, profile and vectors it has.'
+        None,
+        description='The "provider/model" that it runs. Gives its prices, window and profile.',
     )
     params: Params | None = Field(
         None, description="Sent with each request for text, unless the caller sets them."
     )
     profile: ProfileSettings | None = None
     weight: float = Field(1.0, gt=0, le=1_000_000, description="Its share of a pool's calls.")
-    rpm: LimitValue | None = Field(None, description="Requests in any minute, from all processes.")
+    rpm: LimitValue | None = Field(None, description="Requests per minute, from all processes.")
     tpm: LimitValue | None = Field(
-        None, description="Tokens in any minute, input and output together."
+        None, description="Tokens per minute, input and output together."
     )
-    max_concurrent: LimitValue | None = Field(None, description="Requests at once.")
+    max_concurrent: LimitValue | None = Field(None, description="Concurrent requests.")
 
     @field_validator("base_model")
     @classmethod
@@ -81,18 +84,23 @@ class ModelSettings(Table):
 
 class ProviderSettings(Table):
     preset: PresetName | None = Field(
-        None, description="Supplies the other keys. A provider named after a preset uses it."
+        None,
+        description="Defaults for the other keys. If unset, the preset of the same name.",
     )
     protocol: ProtocolName | None = Field(
         None, description='The API that it speaks; "openai_chat" where there is no preset.'
     )
-    base_url: Address | None = Field(None, description="Up to and including the version.")
-    api_key_env: Variable | None = Field(None, description="The variable that holds its key.")
-    headers: Headers | None = Field(None, description="Sent with each request.")
+    base_url: Address | None = Field(
+        None, description="Its URL, up to and including the version, such as /v1."
+    )
+    api_key_env: Variable | None = Field(
+        None, description="The environment variable that holds its API key."
+    )
+    headers: Headers | None = Field(None, description="HTTP headers for every request.")
     headers_env: HeaderVariables | None = Field(
         None, description="Secret headers: each one's name, and the variable with its value."
     )
-    query: Query | None = Field(None, description="Added to the address of each request.")
+    query: Query | None = Field(None, description="Query parameters for every request.")
     region: str | None = Field(None, description="For `bedrock` and `vertex`.")
     aws_profile: str | None = Field(
         None, min_length=1, description="For `bedrock`: a profile in `~/.aws/config`."
@@ -104,10 +112,10 @@ class ProviderSettings(Table):
     entra_id: bool | None = Field(
         None, description="For `azure`: sign in with Microsoft Entra ID, in place of a key."
     )
-    rpm: LimitValue | None = Field(None, description="Requests in any minute, for all its models.")
-    tpm: LimitValue | None = Field(None, description="Tokens in any minute, for all its models.")
+    rpm: LimitValue | None = Field(None, description="Requests per minute, for all its models.")
+    tpm: LimitValue | None = Field(None, description="Tokens per minute, for all its models.")
     max_concurrent: LimitValue | None = Field(
-        None, description="Requests at once, for all its models."
+        None, description="Concurrent requests, for all its models."
     )
     models: dict[str, ModelSettings] = Field(default_factory=dict)
     breaker: BreakerSettings = Field(default_factory=BreakerSettings)

@@ -10,13 +10,13 @@ from atlas_core.settings.base import Count, PositiveSeconds, Seconds, Share, Tab
 
 
 class RetrySettings(Table):
-    max_attempts: Count = Field(5, description="Attempts per model, the first included.")
+    max_attempts: Count = Field(5, description="Attempts per model, including the first.")
     attempts_before_fallback: Count = Field(
-        1, description="Attempts that a model gets before the next model's turn."
+        1, description="Attempts at one model before Atlas tries the next model."
     )
-    base_delay: Seconds = Field(1.0, description="The first wait; it doubles every round.")
+    base_delay: Seconds = Field(1.0, description="The first backoff. It doubles every round.")
     max_delay: Seconds = Field(
-        60.0, description="The longest wait. A longer Retry-After fails the call at once."
+        60.0, description="The longest backoff. A longer Retry-After fails the call at once."
     )
     jitter: Seconds = Field(1.0, description="Up to this much is added to each wait, at random.")
     budget: float = Field(
@@ -29,34 +29,38 @@ class RetrySettings(Table):
 
 class HedgingSettings(Table):
     enabled: bool = Field(
-        True, description="Probe a silent model, and ask the next one beside or instead of it."
+        True, description="Probe a silent model, and send hedged requests to the next model."
     )
     max_share: float = Field(
         0.1, ge=0, le=1, description="The share of calls that may be hedged for being slow."
     )
     after: PositiveSeconds | None = Field(
-        None, description="Hedge after this long a silence, in place of what Atlas has learned."
+        None, description="Hedge after this much silence, instead of the learned delay."
     )
 
 
 class TimeoutSettings(Table):
-    connect: PositiveSeconds = Field(5.0, description="To open a connection.")
-    first_token: PositiveSeconds = Field(120.0, description="To a stream's first output.")
-    idle: PositiveSeconds = Field(60.0, description="Between two pieces of a stream's output.")
+    connect: PositiveSeconds = Field(5.0, description="The time to open a connection.")
+    first_token: PositiveSeconds = Field(120.0, description="The time to a stream's first token.")
+    idle: PositiveSeconds = Field(60.0, description="The time between two chunks of a stream.")
     response: PositiveSeconds = Field(
-        300.0, description="For an answer that is not streamed, and while a model is reasoning."
+        300.0, description="The time for an unstreamed answer, or between chunks of reasoning."
     )
     deadline: PositiveSeconds = Field(
-        900.0, description="For one call, with all its retries and fallbacks."
+        900.0, description="The time for one call, with all its retries and fallbacks."
     )
 
 
 class BreakerSettings(Table):
-    failure_threshold: Count = Field(5, description="Failed calls in a row that open it.")
-    failure_rate: Share = Field(0.5, description="Or this share of the calls within `window`.")
+    failure_threshold: Count = Field(5, description="Failed calls in a row that open the breaker.")
+    failure_rate: Share = Field(
+        0.5, description="It also opens if this share of calls fails within `window`."
+    )
     min_calls: Count = Field(20, description="Calls needed before `failure_rate` applies.")
     window: PositiveSeconds = Field(60.0, description="How far back `failure_rate` looks.")
-    reset_timeout: Seconds = Field(60.0, description="How long it stays open before one probe.")
+    reset_timeout: Seconds = Field(
+        60.0, description="How long it stays open before it becomes half-open."
+    )
     last_resort_probe: Seconds = Field(
         5.0, description="A caller with no other model may probe this often; 0 turns that off."
     )
@@ -64,7 +68,7 @@ class BreakerSettings(Table):
 
 class PoolSettings(Table):
     models: list[str] = Field(
-        min_length=1, description='Each a "provider/model". They are as good as each other.'
+        min_length=1, description='Each a "provider/model". They are interchangeable.'
     )
 
     @field_validator("models")
@@ -84,7 +88,7 @@ class ChainSettings(Table):
         False, description="Ask the next model when one declines under its content policy."
     )
     resume_streams: bool = Field(
-        True, description="When a stream breaks after some text, ask the next model to go on."
+        True, description="When a stream breaks after some text, ask the next model to continue it."
     )
     retry: RetrySettings = Field(default_factory=RetrySettings)
     hedging: HedgingSettings = Field(default_factory=HedgingSettings)

@@ -32,7 +32,7 @@ _SHOWN_CHARACTERS = 120
 
 
 class Fake:
-    """Stands in for every provider, beneath Atlas's real retries, fallback, breakers and budgets.
+    """Replaces every provider. Atlas's real retries, fallback, breakers and budgets still run.
 
     Each step answers one request, and the last step repeats. Nothing waits, nothing reaches a
     network, and all state lives in a temporary folder until the `with` block ends.
@@ -145,7 +145,7 @@ class Fake:
             model: Count only those to this "provider/model".
 
         Raises:
-            AssertionError: It does not hold.
+            AssertionError: The assertion failed. The message lists the requests.
         """
         __tracebackhide__ = True
         found = sum(model in (None, request.model) for request in self.requests)
@@ -160,7 +160,7 @@ class Fake:
             *models: Each a "provider/model".
 
         Raises:
-            AssertionError: It does not hold.
+            AssertionError: The assertion failed. The message lists the requests.
         """
         __tracebackhide__ = True
         if [request.model for request in self.requests] != list(models):
@@ -173,7 +173,7 @@ class Fake:
             text: Looked for in instructions, messages, tool results and inputs.
 
         Raises:
-            AssertionError: It does not hold.
+            AssertionError: The assertion failed. The message lists the requests.
         """
         __tracebackhide__ = True
         if not any(text in request.text for request in self.requests):
@@ -186,7 +186,7 @@ class Fake:
             text: Looked for everywhere, in tools' descriptions and arguments too.
 
         Raises:
-            AssertionError: It does not hold.
+            AssertionError: The assertion failed. The message lists the requests.
         """
         __tracebackhide__ = True
         for number, request in enumerate(self.requests, 1):
@@ -200,7 +200,7 @@ class Fake:
             text: A part of that result.
 
         Raises:
-            AssertionError: It does not hold.
+            AssertionError: The assertion failed. The message lists the requests.
         """
         __tracebackhide__ = True
         if not any(text in result for request in self.requests for result in request.tool_results):

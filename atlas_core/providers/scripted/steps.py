@@ -44,7 +44,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Fail:
-    """An error of one of Atlas's kinds, shaped as the protocol's own provider shapes it."""
+    """An error of one of Atlas's kinds, in the format of the provider's protocol."""
 
     kind: str
     _: KW_ONLY
@@ -64,7 +64,7 @@ class Say:
     text: str | Sequence[str | Pause] = ""
     _: KW_ONLY
     calls: Sequence[Call] = ()
-    #: "counted" is a token to four characters; with None, no usage is reported.
+    #: "counted" reports one token for every four characters; with None, no usage is reported.
     usage: Usage | Literal["counted"] | None = "counted"
     thinking: str = ""
     #: Opaque reasoning state, which `Received.signatures` holds when it comes back.
@@ -72,11 +72,11 @@ class Say:
     truncated: bool = False
     #: The vectors that answer an embedding request, in place of ones made from its texts.
     vectors: Sequence[Sequence[float]] | None = None
-    #: Before the response begins.
+    #: Seconds to wait, or an event to wait for, before the response begins.
     delay: Pause = 0.0
     #: Seconds between the pieces of a stream.
     pace: float = 0.0
-    #: What comes in place of the answer's proper end.
+    #: How the answer breaks off after its text; None for a normal end.
     then: Break | Fail | None = None
 
     def __post_init__(self) -> None:
