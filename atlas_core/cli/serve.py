@@ -1,10 +1,13 @@
 """`atlas serve`."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from atlas_core.errors import SettingsError
 
 
 def serve(
@@ -17,6 +20,12 @@ def serve(
     gateway_only: Annotated[
         bool, typer.Option("--gateway-only", help="Serve /v1 and /metrics, with no dashboard.")
     ] = False,
+    workers: Annotated[
+        int,
+        typer.Option(
+            min=1, max=256, metavar="N", help="Processes on the port. Needs --gateway-only."
+        ),
+    ] = 1,
     tools: Annotated[
         str | None,
         typer.Option(
@@ -34,8 +43,14 @@ def serve(
     ] = 25,
 ) -> None:
     """Serve the dashboard and the gateway."""
-    from atlas_core.server import launch
-
+    if workers > 1 and not gateway_only:
+        raise SettingsError(
+            "--workers needs --gateway-only, because a browser's session, uploads and downloads "
+            "live in one process. Run the dashboard as a second `atlas serve` on another port: "
+            "the two share their settings and log."
+        )
+    if workers > 1 and sys.platform != "linux":
+        raise SettingsError("--workers needs Linux. Elsewhere, run replicas on several ports.")
     if config:
         from atlas_core.settings import Settings
 
@@ -43,7 +58,15 @@ def serve(
         os.environ["ATLAS_CONFIG"] = str(config.absolute())
     if tools:
         os.environ["ATLAS_TOOLS"] = tools
-    if not launch.serve(
-        host, port, gateway_only=gateway_only, open_browser=not no_browser, grace=grace
-    ):
+    if workers > 1:
+        from atlas_core.server import workers as supervisor
+
+        served = supervisor.serve(host, port, workers=workers, grace=grace)
+    else:
+        from atlas_core.server import launch
+
+        served = launch.serve(
+            host, port, gateway_only=gateway_only, open_browser=not no_browser, grace=grace
+        )
+    if not served:
         raise typer.Exit(1)

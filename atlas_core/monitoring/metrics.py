@@ -1,4 +1,4 @@
-"""Prometheus metrics: this process's own traffic, and the state that all processes share.
+"""Prometheus metrics: this server's own traffic, and the state that all processes share.
 
 A label holds a name from the settings or a word of Atlas's own, so a caller can add no series.
 """
@@ -7,8 +7,9 @@ from collections import Counter as Tally
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from atlas_core.common.model_name import ModelName
@@ -38,11 +39,20 @@ class Metrics:
         settings: Callable[[], Settings],
         context: Callable[[], AlertContext],
         log: LogWriter,
+        workers_folder: str | None = None,
     ) -> None:
+        """In a worker, prometheus_client counts in the files of `workers_folder`.
+
+        What is rendered is then the sum over all workers, with those that have ended.
+        """
+        self._log = log
         self._settings = settings
         self._known: tuple[Settings | None, Mapping[str, tuple[str, str]]] = (None, {})
-        registry = self._registry = CollectorRegistry()
-        registry.register(_SharedState(context, log))
+        self._registry = CollectorRegistry()
+        self._registry.register(_SharedState(context))
+        registry = None if workers_folder else self._registry
+        if workers_folder:
+            MultiProcessCollector(self._registry, workers_folder)  # type: ignore[no-untyped-call]
         model, chain = ("traffic", "provider", "model"), ("traffic", "chain")
 
         def counter(name: str, meaning: str, *labels: str) -> Counter:
@@ -63,6 +73,18 @@ class Metrics:
         self._call_time = histogram("call_duration", "Answered calls, with retries.", *chain)
         self._attempt_time = histogram("attempt_duration", "Answered attempts.", *model)
         self._first_token = histogram("first_token", "From an attempt to its first text.", *model)
+        self._rows_waiting = Gauge(
+            "atlas_log_rows_waiting",
+            "Not yet written.",
+            registry=registry,
+            multiprocess_mode="livesum",
+        )
+        self._rows_dropped = Gauge(
+            "atlas_log_rows_dropped",
+            "Lost since the start.",
+            registry=registry,
+            multiprocess_mode="sum",
+        )
 
     def __call__(self, event: Event) -> None:
         traffic = event.scope.traffic
@@ -80,7 +102,13 @@ class Metrics:
 
     def render(self) -> bytes:
         """The text that Prometheus reads. It blocks on the database."""
+        self.measure_log()
         return generate_latest(self._registry)
+
+    def measure_log(self) -> None:
+        """Update the log's gauges. Call it regularly, since another worker may render them."""
+        self._rows_waiting.set(self._log.waiting)
+        self._rows_dropped.set(self._log.dropped)
 
     def _count_attempt(self, attempt: Attempt, labels: tuple[str, ...]) -> None:
         self._attempts.labels(*labels, attempt.kind).inc()
@@ -109,9 +137,8 @@ class Metrics:
 
 
 class _SharedState(Collector):
-    def __init__(self, context: Callable[[], AlertContext], log: LogWriter) -> None:
+    def __init__(self, context: Callable[[], AlertContext]) -> None:
         self._context = context
-        self._log = log
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         shared = []
@@ -119,10 +146,6 @@ class _SharedState(Collector):
             shared = list(self._from_database(self._context()))
         yield from shared
         yield GaugeMetricFamily("atlas_database_up", "It can be read.", float(bool(shared)))
-        yield GaugeMetricFamily("atlas_log_rows_waiting", "Not yet written.", self._log.waiting)
-        yield GaugeMetricFamily(
-            "atlas_log_rows_dropped", "Lost since the start.", self._log.dropped
-        )
 
     def _from_database(self, context: AlertContext) -> Iterator[GaugeMetricFamily]:
         labels = ("provider", "model")

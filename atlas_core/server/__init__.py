@@ -1,1 +1,1 @@
-"""The one process behind the dashboard and the gateway."""
+"""The process behind the dashboard and the gateway."""

@@ -1,4 +1,4 @@
-"""Runs the server, as `atlas serve` does."""
+"""Runs the server in this process, as `atlas serve` does."""
 
 import html
 import importlib.util
@@ -7,7 +7,7 @@ import socket
 import tempfile
 import threading
 import webbrowser
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -19,9 +19,9 @@ from starlette.types import ASGIApp
 
 from atlas_core.access.sign_in import sign_in_from
 from atlas_core.common import limits, paths
-from atlas_core.errors import SettingsError
 from atlas_core.server import socket_owner
 from atlas_core.server.lifespan import lifespan
+from atlas_core.server.listener import BACKLOG, listen
 from atlas_core.server.local_only import is_loopback, url_of
 from atlas_core.server.middleware import MIDDLEWARE
 from atlas_core.server.peer import client_is_peer
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     # It loads Streamlit, which a gateway alone does without.
     from atlas_core.server.dashboard import DashboardAccess
 
-_BACKLOG = 2048
 # Longer than proxies and clients keep theirs, so that none sends on a connection as it closes.
 _KEEP_ALIVE = 120
 
@@ -40,10 +39,10 @@ _KEEP_ALIVE = 120
 def serve(host: str, port: int, *, gateway_only: bool, open_browser: bool, grace: int) -> bool:
     """Serve until a signal ends it, and `grace` seconds more. Returns whether it started."""
     sign_in = sign_in_from(os.environ)
-    with _listen(host, port) as listener, ExitStack() as stack:
+    with listen(host, port) as listener, ExitStack() as stack:
         port = listener.getsockname()[1]
         address = url_of(host, port)
-        app, access = (_gateway(), None) if gateway_only else _dashboard(host, port)
+        app, access = (gateway_app(), None) if gateway_only else _dashboard(host, port)
 
         def announce() -> None:
             if access:
@@ -58,23 +57,36 @@ def serve(host: str, port: int, *, gateway_only: bool, open_browser: bool, grace
                     page = stack.enter_context(_page_leading_to(access.token.link(address)))
                 threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()
 
-        config = uvicorn.Config(
-            app,
-            http="httptools",
-            lifespan="on",
-            proxy_headers=False,
-            server_header=False,
-            access_log=False,
-            log_level="warning",
-            backlog=_BACKLOG,
-            ws_max_size=limits.ATTACHMENT_BYTES,
-            ws_per_message_deflate=False,
-            timeout_keep_alive=_KEEP_ALIVE,
-            timeout_graceful_shutdown=grace,
-        )
-        # No connection holds a chat's answer, so its grace period has to begin with the server's.
-        server = HookedServer(config, announce, lambda: hosts.current().chat.aclose(grace))
-        return server.run_until_signal(listener)
+        return run_server(app, listener, announce, grace)
+
+
+def run_server(
+    app: ASGIApp, listener: socket.socket, on_ready: Callable[[], None], grace: int
+) -> bool:
+    """Every serving process starts here, a worker too. Returns whether the app started."""
+    config = uvicorn.Config(
+        app,
+        http="httptools",
+        lifespan="on",
+        proxy_headers=False,
+        server_header=False,
+        access_log=False,
+        log_level="warning",
+        backlog=BACKLOG,
+        ws_max_size=limits.ATTACHMENT_BYTES,
+        ws_per_message_deflate=False,
+        timeout_keep_alive=_KEEP_ALIVE,
+        timeout_graceful_shutdown=grace,
+    )
+    # No connection holds a chat's answer, so its grace period has to begin with the server's.
+    server = HookedServer(config, on_ready, lambda: hosts.current().chat.aclose(grace))
+    return server.run_until_signal(listener)
+
+
+def gateway_app(metrics_folder: str | None = None) -> ASGIApp:
+    """The gateway with no dashboard. A worker names the folder of all workers' metrics."""
+    life = partial(lifespan, dashboard=False, metrics_folder=metrics_folder)
+    return Starlette(middleware=MIDDLEWARE, lifespan=life)
 
 
 @contextmanager
@@ -84,21 +96,6 @@ def _page_leading_to(link: str) -> Iterator[str]:
         page = Path(folder, "open.html")
         page.write_text(f'<meta http-equiv="refresh" content="0;url={html.escape(link)}">')
         yield page.as_uri()
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return socket.create_server((host, port), family=family, backlog=_BACKLOG)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "Unknown host"
-        raise SettingsError(
-            f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host."
-        ) from None
-
-
-def _gateway() -> ASGIApp:
-    return Starlette(middleware=MIDDLEWARE, lifespan=partial(lifespan, dashboard=False))
 
 
 def _dashboard(host: str, port: int) -> tuple[ASGIApp, "DashboardAccess"]:

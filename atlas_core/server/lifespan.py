@@ -28,7 +28,9 @@ _ROLES_SECONDS = 0.4
 
 
 @asynccontextmanager
-async def lifespan(_app: object, *, dashboard: bool = True) -> AsyncIterator[None]:
+async def lifespan(
+    _app: object, *, dashboard: bool = True, metrics_folder: str | None = None
+) -> AsyncIterator[None]:
     """Runs the engine, the gateway and the monitor. Raises AtlasError for a wrong set-up."""
     sign_in = sign_in_from(os.environ)
     _allow_many_sockets()
@@ -48,7 +50,7 @@ async def lifespan(_app: object, *, dashboard: bool = True) -> AsyncIterator[Non
         portal = Portal(asyncio.get_running_loop())
         gateway = Gateway(engine, access.user_for)
         stack.callback(gateway.close)
-        monitor = await stack.enter_async_context(monitoring(engine, portal))
+        monitor = await stack.enter_async_context(monitoring(engine, portal, metrics_folder))
         key_check = Middleware(gateway.guarded, permits=access.reads_metrics)
         routes = (
             Mount("/v1", gateway),

@@ -44,7 +44,7 @@ _CLOSING_SECONDS = 3.0
 class Monitor:
     """Of all the servers on a database, the one with the lease evaluates and probes."""
 
-    def __init__(self, engine: Engine, portal: Portal) -> None:
+    def __init__(self, engine: Engine, portal: Portal, metrics_folder: str | None = None) -> None:
         self._engine = engine
         self._portal = portal
         self._lease = Lease(engine.db, "monitor", seconds=_LEASE_SECONDS)
@@ -58,13 +58,17 @@ class Monitor:
         self._probes: dict[str, Job[Result]] = {}
         self._checked: set[str] = set()
         self._trends_due = self._pruning_due = 0.0
-        self._metrics = Metrics(lambda: engine.settings, self._alert_context, engine.log)
+        self._metrics = Metrics(
+            lambda: engine.settings, self._alert_context, engine.log, metrics_folder
+        )
         self._unsubscribe = engine.events.subscribe(self._metrics)
         slow_jobs = [self._check_addresses, self._count, self._probe, self._prune]
-        # Two threads, so that no slow query delays the alert for an outage.
+        # Separate threads, so that no slow query delays the alert for an outage.
         self._threads = (
             PeriodicTask("alerts", [self._lead, self._deliver], _ROUND_SECONDS),
             PeriodicTask("trends", slow_jobs, _ROUND_SECONDS),
+            # Alone, because the log's backlog matters most while the database holds up the others.
+            PeriodicTask("metrics", [self._metrics.measure_log], _ROUND_SECONDS),
         )
 
     def metrics(self, _request: Request) -> Response:
@@ -146,9 +150,11 @@ class Monitor:
 
 
 @asynccontextmanager
-async def monitoring(engine: Engine, portal: Portal) -> AsyncIterator[Monitor]:
+async def monitoring(
+    engine: Engine, portal: Portal, metrics_folder: str | None
+) -> AsyncIterator[Monitor]:
     """Runs a `Monitor` for the length of the block."""
-    monitor = Monitor(engine, portal)
+    monitor = Monitor(engine, portal, metrics_folder)
     try:
         yield monitor
     finally:
