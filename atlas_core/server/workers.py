@@ -40,7 +40,9 @@ def serve(host: str, port: int, *, workers: int, grace: int) -> bool:
     with listener.listen(host, port) as exclusive:
         port = exclusive.getsockname()[1]
     with _metrics_folder() as folder:
-        supervisor = _Supervisor([_Worker(host, port, grace, folder) for _ in range(workers)])
+        supervisor = _Supervisor(
+            [_GatewayWorker(host, port, grace, folder) for _ in range(workers)]
+        )
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, supervisor.request_stop)
         try:
@@ -53,7 +55,7 @@ def serve(host: str, port: int, *, workers: int, grace: int) -> bool:
     return stopped_cleanly
 
 
-class _Worker:
+class _GatewayWorker:
     """One worker's process, and each process that replaces it."""
 
     def __init__(self, host: str, port: int, grace: int, metrics_folder: str) -> None:
@@ -125,7 +127,7 @@ class _Worker:
 
 
 class _Supervisor:
-    def __init__(self, workers: list[_Worker]) -> None:
+    def __init__(self, workers: list[_GatewayWorker]) -> None:
         self._workers = workers
         self._stopping = False
 
@@ -159,7 +161,7 @@ class _Supervisor:
         clean = [worker.join(deadline) for worker in self._workers]
         return self._stopping and all(clean)
 
-    def _wait_for(self, workers: list[_Worker]) -> bool:
+    def _wait_for(self, workers: list[_GatewayWorker]) -> bool:
         while not self._stopping and all(worker.is_alive for worker in workers):
             if all(worker.has_started() for worker in workers):
                 return True
