@@ -5,8 +5,7 @@ from starlette.middleware import Middleware
 
 from atlas_core.server.dashboard import DashboardAccess
 from atlas_core.server.middleware import AccessMiddleware
-from atlas_core.ui import frame
-from atlas_core.ui.log import download
+from atlas_core.ui import downloads, frame
 
 
 def main() -> None:
@@ -17,7 +16,7 @@ def main() -> None:
 access = DashboardAccess()
 app = st.App(
     main,
-    routes=[download.ROUTE],
+    routes=[downloads.ROUTE],
     middleware=[Middleware(AccessMiddleware, admit=access.admit)],
     lifespan=access.lifespan,
     on_script_error=frame.explain,

@@ -1,10 +1,8 @@
-"""Spend over time and by who caused it, from the log's rollups. These queries block."""
+"""Who has used a budget, and how its use grew, from the log's rollups. These queries block."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import func, select
 
@@ -18,21 +16,7 @@ from atlas_core.store.log.totals import spend
 from atlas_core.store.meters import Meter
 from atlas_core.store.tables.budgets import HOLDS
 
-_BY_PURPOSE = {
-    "answer": "Answers",
-    "output_retry": "Retries",
-    "hedge": "Hedges",
-    "probe": "Probes",
-    "resume": "Resumes",
-    "loop": "Loops",
-    "judge": "Judges",
-    "summary": "Summaries",
-}
-#: The categories of spend. All but the first are the overhead of resilience and guards.
-CAUSES = tuple(_BY_PURPOSE.values())
 _STEPS = {"hour": 60, "day": 3600, "month": 3600}
-
-Dimension = Literal["user", "agent", "model", "key"]
 
 
 class Point(NamedTuple):
@@ -74,25 +58,6 @@ class SpendTrend:
             return None
         time = allowance.time + self.span * (1 / allowance.share - 1)
         return time if time < window.ends else None
-
-
-@dataclass(slots=True)
-class Spender:
-    """What one user, agent, model or key has spent."""
-
-    name: str
-    usd: dict[str, Decimal] = field(default_factory=lambda: dict.fromkeys(CAUSES, Decimal(0)))
-    tokens: dict[str, int] = field(default_factory=lambda: dict.fromkeys(CAUSES, 0))
-    #: Attempts at an unknown price, which the dollars leave out.
-    unpriced: dict[str, int] = field(default_factory=lambda: dict.fromkeys(CAUSES, 0))
-    attempts: int = 0
-
-    def add(self, total: Total) -> None:
-        cause = _cause_of(total)
-        self.usd[cause] += total.cost
-        self.tokens[cause] += _tokens(total)
-        self.unpriced[cause] += total.unpriced
-        self.attempts += total.count
 
 
 def holders(
@@ -145,34 +110,6 @@ def abandoned(db: Database, allowance: Allowance) -> Abandoned:
     with db.read() as connection:
         calls, nanos, tokens = connection.execute(query).one()
     return Abandoned(calls, to_dollars(int(nanos or 0)), int(tokens or 0))
-
-
-def breakdown(db: Database, where: LogFilter, by: Dimension) -> list[Spender]:
-    """Spend by one dimension, the highest cost first, then the most tokens."""
-    groups: dict[str, list[Total]] = defaultdict(list)
-    for total in spend(db, where, by=(by, "traffic", "purpose", "kind")):
-        groups[getattr(total, by)].append(total)
-    spenders = [_spender(name, totals) for name, totals in groups.items()]
-    return sorted(spenders, key=lambda s: (-sum(s.usd.values()), -sum(s.tokens.values()), s.name))
-
-
-def overall(db: Database, where: LogFilter) -> Spender:
-    return _spender("", spend(db, where, by=("traffic", "purpose", "kind")))
-
-
-def _cause_of(total: Total) -> str:
-    if total.traffic == "probe":
-        return "Probes"
-    if total.kind == "superseded":
-        return "Hedges"
-    return "Retries" if total.failed and total.purpose == "answer" else _BY_PURPOSE[total.purpose]
-
-
-def _spender(name: str, totals: Iterable[Total]) -> Spender:
-    spender = Spender(name)
-    for total in totals:
-        spender.add(total)
-    return spender
 
 
 def _logged_by_holder(

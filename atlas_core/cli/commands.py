@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from atlas_core import __version__
-from atlas_core.cli import ask, config, db, doctor, keys, log, serve, simulate
+from atlas_core.cli import ask, config, db, doctor, keys, log, serve, simulate, spend
 
 app = typer.Typer(
     add_completion=False,
@@ -17,6 +17,7 @@ app.command()(serve.serve)
 app.command()(ask.ask)
 app.command()(doctor.doctor)
 app.command()(simulate.simulate)
+app.command()(spend.spend)
 app.add_typer(config.app, name="config")
 app.add_typer(keys.app, name="keys")
 app.add_typer(log.app, name="log")

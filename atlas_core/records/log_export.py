@@ -1,8 +1,5 @@
 """The log as CSV or JSON Lines, a piece at a time."""
 
-import csv
-import io
-import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import islice
@@ -10,10 +7,11 @@ from typing import Any, Literal
 
 import orjson
 
+from atlas_core.records import spreadsheet
 from atlas_core.records.log import LogRow
 
 ExportFormat = Literal["csv", "jsonl"]
-MEDIA_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}
+MEDIA_TYPES = {"csv": spreadsheet.MEDIA_TYPE, "jsonl": "application/x-ndjson"}
 
 # A CSV file has these columns. The rest of a row's fields share a last one, as JSON.
 _COLUMNS = (
@@ -22,11 +20,6 @@ _COLUMNS = (
     *("status_code", "provider_request_id", "message"),
 )
 _ROWS_PER_PIECE = 500
-# Where a spreadsheet may see a formula begin: at a cell's start, and after what it takes for the
-# end of a cell in the locales whose separator is not the comma.
-_FORMULA = re.compile(
-    r"""^(?=[\t\r\n])|(?:^|(?<=[;\t\r\n]))(?=[ "]*[=+\-@\uff1d\uff0b\uff0d\uff20])"""
-)
 
 
 def export(rows: Iterable[LogRow], format: ExportFormat) -> Iterator[bytes]:
@@ -74,10 +67,9 @@ def _json_lines(records: list[dict[str, Any]]) -> bytes:
 
 
 def _csv(records: list[dict[str, Any]]) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    for record in records:
-        cells = [record.pop(name) for name in _COLUMNS]
-        cells.append(orjson.dumps(record).decode() if record else None)
-        writer.writerow([_FORMULA.sub("'", c) if isinstance(c, str) else c for c in cells])
-    return text.getvalue().encode()
+    return spreadsheet.csv_lines(map(_cells, records))
+
+
+def _cells(record: dict[str, Any]) -> list[Any]:
+    cells = [record.pop(name) for name in _COLUMNS]
+    return [*cells, orjson.dumps(record).decode() if record else None]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from atlas_core.access import Role
+from atlas_core.budgets import spend
 from atlas_core.engine.starter import starter_settings
 from atlas_core.errors import StorageError
 from atlas_core.records.log_export import ExportFormat, export
@@ -72,6 +73,13 @@ class DatabaseService(Service):
         """The rows as a file, in pieces."""
         with closing(Database(self._location)) as db:
             yield from export(scan(db, wanted), format)
+
+    @requires(Role.ADMIN)
+    def export_spend(self, period: spend.Period, by: spend.Dimension) -> tuple[bytes, str]:
+        """The period's real spend as CSV, and a caveat on its estimates if there is one."""
+        with closing(Database(self._location)) as db:
+            spenders = spend.by_name(db, period.filter(), by)
+            return spend.as_csv(spenders, period, by), spend.caveat(db, period)
 
     @requires(Role.ADMIN)
     def saved_settings(self) -> Settings:

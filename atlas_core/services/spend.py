@@ -3,16 +3,15 @@
 from typing import NamedTuple
 
 from atlas_core.access import Role
-from atlas_core.budgets import reports, usage
-from atlas_core.budgets.caps import WARNING_PERCENT, Cap, holder_of, metered_traffic
-from atlas_core.budgets.reports import Abandoned, Dimension, Spender, SpendTrend
+from atlas_core.budgets import reports, spend, usage
+from atlas_core.budgets.caps import WARNING_PERCENT, Cap, holder_of
+from atlas_core.budgets.reports import Abandoned, SpendTrend
+from atlas_core.budgets.spend import ALL_TIME, Dimension, Period, SpendByCause
 from atlas_core.budgets.usage import Allowance
-from atlas_core.common.durations import HOUR
 from atlas_core.events import Scope
 from atlas_core.records.log_filter import LogFilter
 from atlas_core.services.base import EngineService, requires
 from atlas_core.settings import BudgetSettings
-from atlas_core.store.log.totals import spend
 
 
 class AllowanceHistory(NamedTuple):
@@ -83,25 +82,41 @@ class SpendService(EngineService):
         """Whether no real provider is set up, and no program has spent through one of its own."""
         settings = self._engine.settings
         only_scripted = all(map(settings.is_scripted, settings.providers))
-        return only_scripted and not spend(self._engine.db, LogFilter())
+        return only_scripted and not spend.overall(self._engine.db, LogFilter()).attempts
 
     @requires(Role.USER)
-    def total(self, seconds: float, *, sandbox: bool) -> Spender:
-        """The spend of the last `seconds`, from a whole hour on."""
-        return reports.overall(self._engine.db, self._filter(seconds, sandbox))
+    def total(self, period: Period, *, sandbox: bool) -> SpendByCause:
+        """The period's spend."""
+        return spend.overall(self._engine.db, self._filter(period, sandbox))
 
     @requires(Role.USER)
-    def breakdown(self, seconds: float, by: Dimension, *, sandbox: bool) -> list[Spender]:
+    def breakdown(self, period: Period, by: Dimension, *, sandbox: bool) -> dict[str, SpendByCause]:
         """The same spend by user, agent, model or key, the highest first."""
-        return reports.breakdown(self._engine.db, self._filter(seconds, sandbox), by)
+        return spend.by_name(self._engine.db, self._filter(period, sandbox), by)
+
+    @requires(Role.USER)
+    def export(self, period: Period, by: Dimension, *, sandbox: bool) -> bytes:
+        """The breakdown as CSV."""
+        return spend.as_csv(self.breakdown(period, by, sandbox=sandbox), period, by)
+
+    @requires(Role.USER)
+    def over_time(self, period: Period, step: int, *, sandbox: bool) -> dict[int, SpendByCause]:
+        """The same spend by the start of each `step` of seconds."""
+        return spend.over_time(self._engine.db, self._filter(period, sandbox), step)
+
+    @requires(Role.USER)
+    def by_month(self, *, sandbox: bool) -> dict[int, SpendByCause]:
+        """All spend, by the start of each calendar month that has any, oldest first."""
+        return spend.by_month(self._engine.db, self._filter(ALL_TIME, sandbox))
+
+    @requires(Role.USER)
+    def caveat(self, period: Period) -> str:
+        """Why the period's estimated part may be too low; empty if it is complete."""
+        return spend.caveat(self._engine.db, period)
 
     @property
     def _sees_everyone(self) -> bool:
         return self._viewer().can(Role.OPERATOR)
 
-    def _filter(self, seconds: float, sandbox: bool) -> LogFilter:
-        return LogFilter(
-            since=(self._engine.clock.now() - seconds) // HOUR * HOUR,
-            traffic=metered_traffic("all", sandbox),
-            user=None if self._sees_everyone else self._author,
-        )
+    def _filter(self, period: Period, sandbox: bool) -> LogFilter:
+        return period.filter(sandbox=sandbox, user=None if self._sees_everyone else self._author)

@@ -39,6 +39,7 @@ PAGES = (
     PageSpec("log", "Operate", "receipt_long", Role.OPERATOR),
     PageSpec("alerts", "Operate", "notifications", Role.OPERATOR),
     PageSpec("budgets", "Operate", "savings", Role.USER),
+    PageSpec("spend", "Operate", "payments", Role.USER),
     PageSpec("lab", "Operate", "science", Role.OPERATOR),
     PageSpec("providers", "Configure", "cloud", Role.ADMIN),
     PageSpec("chains", "Configure", "link", Role.ADMIN),

@@ -2,10 +2,9 @@ from decimal import Decimal
 
 import pytest
 
-from atlas_core.budgets import reports
+from atlas_core.budgets import reports, spend
 from atlas_core.events import Attempt, Scope
 from atlas_core.messages import Usage
-from atlas_core.records.log_filter import LogFilter
 from atlas_core.settings import BudgetSettings
 from atlas_core.store.log.writer import LogWriter
 from tests.support.budgets import clock_at
@@ -53,11 +52,13 @@ def test_what_resilience_and_guards_cost_is_set_apart(database, log):
     log(1, "512", user="ana", traffic="probe")
     log(1, "1024", user="ana", purpose="resume")
     log(1, None, user="bo")
-    ana, bo = reports.breakdown(database, LogFilter(traffic=("live", "probe")), "user")
+    ana, bo = spend.by_name(database, spend.ALL_TIME.filter(), "user").values()
     guards = {"Loops": 8, "Judges": 16, "Summaries": 32}
     resilience = {"Retries": 6, "Hedges": 192, "Probes": 768, "Resumes": 1024}
-    assert ana.usd == {"Answers": 1, **guards, **resilience}
-    assert (bo.name, bo.unpriced["Answers"], bo.tokens["Answers"]) == ("bo", 1, 100)
+    costs = {cause: part.cost for cause, part in ana.causes.items()}
+    assert costs == {"Answers": 1, **guards, **resilience}
+    assert (ana.cost, ana.overhead.cost) == (2047, 2046)
+    assert (bo.causes["Answers"].unpriced, bo.causes["Answers"].tokens) == (1, 100)
 
 
 def test_a_budgets_holders_come_nearest_to_the_cap_first(database, log):
@@ -66,13 +67,13 @@ def test_a_budgets_holders_come_nearest_to_the_cap_first(database, log):
     log(13, "9", user="ana")
     log(1, "9", user="ana", traffic="sandbox")
 
-    def spend(**table):
+    def used(**table):
         return [(each.cap.holder, each.usd) for each in daily_holders(database, usd=5.0, **table)]
 
-    assert spend(per="user") == [("", 3), ("ana", 1)]
-    assert spend(per="user", only=["bo", "ana"]) == [("ana", 1), ("bo", 0)]
-    assert spend(per="agent") == [("coder", 1)]
-    assert spend(per="all") == [("", 4)]
+    assert used(per="user") == [("", 3), ("ana", 1)]
+    assert used(per="user", only=["bo", "ana"]) == [("ana", 1), ("bo", 0)]
+    assert used(per="agent") == [("coder", 1)]
+    assert used(per="all") == [("", 4)]
 
 
 @pytest.mark.parametrize(

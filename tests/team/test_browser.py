@@ -12,7 +12,7 @@ from tests.support.browser import chromium, find_chromium, new_page, settle
 from tests.support.provider import chain_settings
 from tests.team.servers import ADMIN, trusting
 
-FOR_USERS = {"chat", "budgets"}
+FOR_USERS = {"chat", "budgets", "spend"}
 FOR_OPERATORS = FOR_USERS | {"health", "log", "alerts", "lab"}
 FOR_ADMINS = FOR_OPERATORS | {"providers", "chains", "agents", "gateway", "access"}
 EXAMPLES = {"Group": "on-call", "E-mail domain": "example.com"}

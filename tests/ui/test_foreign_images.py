@@ -37,7 +37,16 @@ def test_every_page_shows_such_an_image_as_text(serve_provider, serve_atlas, bro
     requested = []
     page.on("request", lambda request: requested.append(request.url))
     timelines = (f"log?request={each.request_id}" for each in (run, failure.value))
-    paths = ("health", "log", *timelines, "alerts", "budgets", "providers", "chains?tab=History")
+    paths = (
+        "health",
+        "log",
+        *timelines,
+        "alerts",
+        "budgets",
+        "spend",
+        "providers",
+        "chains?tab=History",
+    )
     for path in paths:
         page.goto(f"{server.url}/{path}")
         if path == "providers":

@@ -157,7 +157,7 @@ def _caveats(chosen: Allowance, trend: SpendTrend, lost: Abandoned) -> list[str]
     if lost.calls:
         notes.append(
             f"Includes {format.money(lost.usd)} and {format.count(lost.tokens)} tokens for "
-            f"{format.plural(lost.calls, 'call')} whose process died, which Spend below leaves out."
+            f"{format.plural(lost.calls, 'call')} whose process died, which the Spend page omits."
         )
     return notes
 

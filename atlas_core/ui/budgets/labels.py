@@ -12,7 +12,13 @@ LOOKS = {
     "spent": theme.Look("Spent", theme.BAD),
 }
 #: Who stands behind a name that is empty.
-NAMELESS = {"user": "(no user)", "agent": "(no agent)", "key": "(no key)", "all": "Everyone"}
+NAMELESS = {
+    "model": "(no model)",
+    "user": "(no user)",
+    "agent": "(no agent)",
+    "key": "(no key)",
+    "all": "Everyone",
+}
 _PERIODS = {"hour": " an hour", "day": " a day", "month": " a month", None: ""}
 
 

@@ -11,15 +11,11 @@ from atlas_core.ui.budgets import editor
 def toolbar() -> bool:
     """Draw the row, and tell whether the sandbox's spend is chosen in place of real spend."""
     viewer, settings = session.authorize(Role.USER), session.settings()
-    row = st.container(horizontal=True, horizontal_alignment="distribute")
-    traffic = row.segmented_control(
-        "Traffic",
-        ["Real", "Sandbox"],
-        default="Sandbox" if session.services().spend.sandbox_only() else "Real",
-        required=True,
-        key="budgets.traffic",
-        label_visibility="collapsed",
-    )
+    row = st.container(horizontal=True, vertical_alignment="center")
+    with row:
+        sandbox = choose_traffic()
+    row.page_link("pages/spend.py", label="Where the money goes", icon=":material/payments:")
+    row.space("stretch")
     if viewer.can(Role.ADMIN):
         if row.button(
             "New budget", icon=":material/add:", type="primary", disabled=save.read_only()
@@ -27,9 +23,27 @@ def toolbar() -> bool:
             editor.open_editor(None)
         for warning in budget_warnings(settings):
             save.warn(warning)
-    if traffic == "Sandbox":
-        st.caption(
-            f"{theme.SCRIPTED_BADGE} The sandbox's calls cost no real money. They draw on "
-            "allowances of their own, and never on real ones."
-        )
+    if sandbox:
+        sandbox_note()
+    return sandbox
+
+
+def choose_traffic() -> bool:
+    """Whether the sandbox's spend is chosen. Budgets and Spend share the choice."""
+    traffic = st.segmented_control(
+        "Traffic",
+        ["Real", "Sandbox"],
+        default="Sandbox" if session.services().spend.sandbox_only() else "Real",
+        required=True,
+        key="budgets.traffic",
+        persist_state="session",
+        label_visibility="collapsed",
+    )
     return traffic == "Sandbox"
+
+
+def sandbox_note() -> None:
+    st.caption(
+        f"{theme.SCRIPTED_BADGE} The sandbox's calls cost no real money. They draw on "
+        "allowances of their own, and never on real ones."
+    )

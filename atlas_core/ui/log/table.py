@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from atlas_core.records.log import MICROSECONDS, LogPage, LogRow, Position
-from atlas_core.records.log_export import ExportFormat
+from atlas_core.records.log_export import MEDIA_TYPES, ExportFormat
 from atlas_core.records.log_filter import LogFilter
 from atlas_core.services.log import PAGE_ROWS
-from atlas_core.ui import format, session, theme
-from atlas_core.ui.log import address, download
+from atlas_core.ui import downloads, format, session, theme
+from atlas_core.ui.log import address
 from atlas_core.ui.log.wording import outcome
 
 T = TypeVar("T")
@@ -28,7 +28,9 @@ def events(wanted: LogFilter, zone: tzinfo) -> None:
     header = st.container(horizontal=True, vertical_alignment="bottom")
     header.subheader("Events", anchor=False, width="stretch")
     for kind, label in _EXPORTS.items():
-        header.link_button(label, download.link(wanted, kind), icon=":material/download:")
+        read = partial(session.services().log.export, wanted, kind)
+        link = downloads.link(f"atlas-log.{kind}", MEDIA_TYPES[kind], read)
+        header.link_button(label, link, icon=":material/download:")
     st.caption(_reach(wanted, page, zone))
     if page.rows:
         _table(page.rows, zone)

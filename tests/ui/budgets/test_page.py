@@ -42,17 +42,14 @@ def figures(app):
 
 def test_with_nothing_yet_the_page_says_what_to_do(open_page):
     app = open_page("budgets")
-    assert [title.value for title in app.subheader] == [
-        "No budgets yet",
-        "No spend in the last 30 days",
-    ]
+    assert [title.value for title in app.subheader] == ["No budgets yet"]
 
 
 def test_an_operator_sees_everything_and_edits_nothing(open_page, used, monkeypatch):
     look_as(monkeypatch, "olga", Role.OPERATOR)
     app = open_page("budgets", used)
     assert [title.value for title in app.subheader] == list(BUDGETS)
-    assert {("Left", "$0.10"), ("Left", "$48.80"), ("Total", "$1.20")} <= set(figures(app))
+    assert {("Left", "$0.10"), ("Left", "$48.80")} <= set(figures(app))
     assert list(app.dataframe[0].value["State"]) == ["Running low", "Within budget"]
     assert len(app.dataframe[1].value["Request id"]) == 4
     assert not app.button
@@ -68,7 +65,7 @@ def test_a_card_says_what_dead_processes_were_charged(open_page, used):
         meters.hold("lost", [key], 2_000_000_000, 500)
         meters.expire(ReservationLease(store.owner, now()))
     app = open_page("budgets", used)
-    assert {("Left", "$46.80"), ("Total", "$1.20")} <= set(figures(app))
+    assert {("Left", "$46.80")} <= set(figures(app))
     captions = [caption.value.replace("\\", "") for caption in app.caption]
     assert sum("Includes $2.00 and 500 tokens for 1 call" in text for text in captions) == 1
 
@@ -77,8 +74,7 @@ def test_a_user_sees_only_their_own(open_page, used, monkeypatch):
     look_as(monkeypatch, "ana", Role.USER)
     app = open_page("budgets", used)
     assert [title.value for title in app.subheader] == ["personal"]
-    assert figures(app)[:2] == [("Left", "$0.70"), ("Total", "$0.30")]
-    assert [list(table.value["Total"]) for table in app.dataframe] == [["$0.30"]]
+    assert figures(app) == [("Left", "$0.70")]
     assert not app.button and not app.selectbox
 
 
@@ -100,10 +96,8 @@ def test_unpriced_use_never_reads_as_zero(open_page, serve_provider):
     with Atlas(settings) as atlas:
         atlas.text("default", "Hi")
     app = open_page("budgets", settings.edited({("budgets", "cap"): daily(usd=1.0)}))
-    assert ("Total", "unpriced") in figures(app)
+    assert "Used: unpriced of" in app.get("progress")[0].proto.text.replace("\\", "")
     assert "a/model is unpriced" in app.warning[0].value
-    app.session_state["budgets.unit"] = "Dollars"
-    assert list(app.run().dataframe[0].value["Total"]) == ["unpriced"]
 
 
 def test_an_admin_adds_spends_renames_and_deletes_a_budget(serve_atlas, serve_provider, page):

@@ -3,8 +3,7 @@
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from starlette.requests import Request
@@ -12,18 +11,15 @@ from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from atlas_core.errors import AccessDeniedError, AtlasError
-from atlas_core.records.log_export import MEDIA_TYPES, ExportFormat
-from atlas_core.records.log_filter import LogFilter
-from atlas_core.ui import session
 
 _VALID_SECONDS = 3600
 _MOST_TICKETS = 10_000
 
 
 class _Ticket(NamedTuple):
-    format: ExportFormat
-    #: Checks the role of the viewer to whom it was issued, then reads the rows.
-    open: Callable[[], Iterator[bytes]]
+    filename: str
+    media_type: str
+    read: Callable[[], Iterable[bytes]]
     expires: float
 
 
@@ -31,12 +27,11 @@ _tickets: dict[str, _Ticket] = {}
 _issuing = threading.Lock()
 
 
-def link(wanted: LogFilter, format: ExportFormat) -> str:
-    """An address from which this viewer can download the rows."""
+def link(filename: str, media_type: str, read: Callable[[], Iterable[bytes]]) -> str:
+    """An address for a file. `read` calls a service, so the role is checked at each download."""
     name = secrets.token_urlsafe(24)
-    export = partial(session.services().log.export, wanted, format)
     with _issuing:
-        _tickets[name] = _Ticket(format, export, time.monotonic() + _VALID_SECONDS)
+        _tickets[name] = _Ticket(filename, media_type, read, time.monotonic() + _VALID_SECONDS)
         if len(_tickets) > _MOST_TICKETS:
             del _tickets[next(iter(_tickets))]
     return f"/exports/{name}"
@@ -45,17 +40,17 @@ def link(wanted: LogFilter, format: ExportFormat) -> str:
 def _download(request: Request) -> Response:
     ticket = _tickets.get(request.path_params["ticket"])
     if ticket is None or ticket.expires < time.monotonic():
-        return PlainTextResponse("This link has expired. Refresh the Log page for a new one.", 404)
+        return PlainTextResponse("This link has expired. Reload the page for a new one.", 404)
     try:
-        pieces = ticket.open()
+        pieces = ticket.read()
     except AtlasError as error:
         status = 403 if isinstance(error, AccessDeniedError) else 503
         return PlainTextResponse(error.user_message, status)
     headers = {
-        "content-disposition": f'attachment; filename="atlas-log.{ticket.format}"',
+        "content-disposition": f'attachment; filename="{ticket.filename}"',
         "cache-control": "no-store",
     }
-    return StreamingResponse(pieces, headers=headers, media_type=MEDIA_TYPES[ticket.format])
+    return StreamingResponse(pieces, headers=headers, media_type=ticket.media_type)
 
 
 ROUTE = Route("/exports/{ticket}", _download)
