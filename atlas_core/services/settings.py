@@ -9,10 +9,12 @@ from atlas_core.access import Role
 from atlas_core.access.variables import check_destinations
 from atlas_core.errors import SettingsConflictError, SettingsError
 from atlas_core.records.operations import Revision
+from atlas_core.services import side_effects
 from atlas_core.services.base import EngineService, requires
 from atlas_core.services.gateway_keys import budget_name
 from atlas_core.settings import Change, Settings, difference
 from atlas_core.store.gateway_keys import GatewayKeys
+from atlas_core.store.keys import ProviderKeys
 from atlas_core.store.settings import SettingsHistory
 
 
@@ -31,7 +33,7 @@ def followed_file() -> Path | None:
     return Path(name) if (name := os.environ.get("ATLAS_CONFIG")) else None
 
 
-def refuse_empty(settings: Settings, file: Path) -> Settings:
+def refuse_empty(settings: Settings, file: Path | str) -> Settings:
     """`settings`, unless the file is empty, as a failed export leaves it."""
     if not settings.to_dict():
         raise SettingsError(
@@ -116,6 +118,16 @@ class SettingsService(EngineService):
                 )
         if self._viewer().signed_in:
             check_destinations(in_force, settings, os.environ)
+
+    @requires(Role.ADMIN)
+    def side_effects(self, changed: Settings) -> list[str]:
+        """What saving `changed` would do to gateway keys and to providers' keys, as sentences."""
+        db, in_force, now = self._engine.db, self._engine.settings, self._engine.clock.now()
+        keys = (key for key in GatewayKeys(db).active() if key.state(now) == "active")
+        effects = list(side_effects.on_gateway_keys(in_force, changed, keys))
+        if changed.providers != in_force.providers:
+            effects += side_effects.on_provider_keys(in_force, changed, ProviderKeys(db).load())
+        return effects
 
     @requires(Role.ADMIN)
     def save(self, settings: Settings, *, base: int | None, note: str = "") -> Revision:

@@ -1,6 +1,6 @@
 """The difference between two revisions of the settings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,6 +8,7 @@ from atlas_core.settings.root import Settings
 
 #: Where a value lies in the settings, such as ("retry", "jitter").
 KeyPath = tuple[str, ...]
+_MOST_LISTED = 5
 _RATES = {
     ("retry", "budget"),
     ("hedging", "max_share"),
@@ -45,6 +46,12 @@ def difference(before: Settings, after: Settings) -> list[Change]:
 def is_rate(path: KeyPath) -> bool:
     """Whether the key is a share of calls: a fraction in the settings, and percent on a page."""
     return path[-2:] in _RATES
+
+
+def listed(paths: Sequence[KeyPath]) -> str:
+    """The first few keys, for a sentence."""
+    named = ", ".join(".".join(path) for path in paths[:_MOST_LISTED])
+    return f"{named} and {len(paths) - _MOST_LISTED:,} more" if paths[_MOST_LISTED:] else named
 
 
 def value_at(data: Any, path: KeyPath) -> Any:

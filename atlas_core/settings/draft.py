@@ -1,20 +1,13 @@
 """Unsaved changes to the settings, kept on top of whichever revision is in force."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-from atlas_core.settings.changes import Change, KeyPath, compare, value_at
+from atlas_core.errors import SettingsConflictError
+from atlas_core.settings.changes import Change, KeyPath, compare, listed, value_at
+from atlas_core.settings.items import ITEM_TABLES
 from atlas_core.settings.root import Settings
-
-#: The tables whose keys are names that people choose, each with the word for one of its items.
-ITEM_TABLES = {
-    "providers": "provider",
-    "chains": "chain",
-    "pools": "pool",
-    "agents": "agent",
-    "mcp": "MCP server",
-    "budgets": "budget",
-}
 
 
 class _Edit(NamedTuple):
@@ -38,16 +31,17 @@ class SettingsDraft:
         self._derived: dict[KeyPath, Any] = {}
         #: The last known table of each item that has an edit, in case someone removes the item.
         self._items: dict[KeyPath, Any] = {}
-        self._before_derived = self._shown = self._in_force
+        #: What was in force before the first of an unbroken series of `replace` calls.
+        self._before_replacing = self._in_force
+        self._replacing = False
+        self._shown = self._in_force
 
     def follow(self, revision: int, saved: Settings) -> None:
         """Move to the settings in force, and forget the derived changes."""
-        if not self._derived:
-            self._before_derived = self._in_force
-        self._derived = {}
-        if revision != self.revision:
-            self.revision, self.saved, self._in_force = revision, saved, saved.to_dict()
-            self._tidy()
+        if not self._replacing:
+            self._before_replacing = self._in_force
+        self._derived, self._replacing = {}, False
+        self._rebase(revision, saved)
 
     def given(self, path: KeyPath) -> Any:
         """The value in force at `path`; None where the settings leave it out."""
@@ -75,8 +69,8 @@ class SettingsDraft:
 
     def replace(self, settings: Settings) -> None:
         """Derive whatever makes the draft equal to `settings`, as an import or a rollback does."""
-        data = settings.to_dict()
-        for table in {**self._in_force, **data}:
+        data, self._replacing = settings.to_dict(), True
+        for table in Settings.model_fields:
             self.derive((table,), data.get(table))
 
     def revert(self, *paths: KeyPath) -> None:
@@ -105,14 +99,10 @@ class SettingsDraft:
         """The keys that another save changed since this draft did, and that saving overrules."""
         base, changes = self._base(), self.changes()
         edited = [p for p, edit in self._edits.items() if value_at(base, p) != edit.original]
-        derived = [
-            change.path
-            for change in compare(self._edited(), self._proposed())
-            if value_at(self._before_derived, change.path) != value_at(self._in_force, change.path)
-        ]
+        replaced = compare(self._before_replacing, self._in_force) if self._replacing else ()
         return [
             path
-            for path in dict.fromkeys([*edited, *derived])
+            for path in dict.fromkeys([*edited, *(change.path for change in replaced)])
             if any(path == change.path[: len(path)] for change in changes)
         ]
 
@@ -120,9 +110,39 @@ class SettingsDraft:
         """Note that the editor has shown the changes against the settings in force."""
         self._shown = self._in_force
 
-    def unseen(self) -> list[KeyPath]:
-        """The keys that saving would overrule, and that changed after `mark_shown`."""
-        return [c.path for c in self.changes() if value_at(self._shown, c.path) != c.before]
+    def save(
+        self, store: Callable[[Settings, int], object], latest: Callable[[], tuple[int, Settings]]
+    ) -> Settings | None:
+        """Save the changes on top of the latest revision, and return the result, if there is one.
+
+        Args:
+            store: Saves settings as an edit of a revision, or raises SettingsConflictError.
+            latest: Gives the revision in force, and its settings.
+
+        Raises:
+            SettingsConflictError: It would overrule a save that came after `mark_shown`.
+            SettingsError: The result is not valid.
+        """
+        while changes := self.changes():
+            if unseen := [c.path for c in changes if value_at(self._shown, c.path) != c.before]:
+                raise SettingsConflictError(
+                    f"Another save changed {listed(unseen)} first, so nothing was saved. "
+                    "Check the changes, and try again."
+                )
+            result, base = self.result(), self.revision
+            try:
+                store(result, base)
+                return result
+            except SettingsConflictError:
+                self._rebase(*latest())
+                if self.revision == base:
+                    raise
+        return None
+
+    def _rebase(self, revision: int, saved: Settings) -> None:
+        if revision != self.revision:
+            self.revision, self.saved, self._in_force = revision, saved, saved.to_dict()
+            self._tidy()
 
     def _base(self) -> dict[str, Any]:
         return _with(self._in_force, {item: self._items[item] for item in self.removed()})

@@ -50,6 +50,7 @@ def field(
     default = None if info.is_required() else info.get_default(call_default_factory=True)
     fallback = getattr(inherited, name) if inherited else default
     label = label or label_of(schema, name)
+    draft.name_field(path, label)
     (_percent if is_rate(path) else _widget)(draft, path, info, label, fallback)
     value = draft.value(path)
     return fallback if value is None else value

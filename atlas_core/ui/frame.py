@@ -9,7 +9,7 @@ import streamlit as st
 from atlas_core.access import Role
 from atlas_core.common import paths
 from atlas_core.errors import AtlasError
-from atlas_core.ui import notices, save, session
+from atlas_core.ui import notices, save, session, unsaved
 from atlas_core.ui.access import account, handover
 
 _ASSETS = Path(__file__).parent / "assets"
@@ -78,6 +78,7 @@ def draw() -> None:
             account.badge(viewer)
     st.set_page_config(page_title=f"{page.title} · Atlas")
     session.note_page(page.title)
+    unsaved.prepare()
     notices.show_confirmations()
     # Always a container, so that the page below keeps its place when the warning comes and goes.
     banner = st.empty()
@@ -92,6 +93,7 @@ def draw() -> None:
     with notices.reported():
         session.authorize(roles[page.title])
         page.run()
+    unsaved.remind()
 
 
 def explain(failure: Exception) -> bool:

@@ -79,9 +79,17 @@ def reported() -> Iterator[None]:
 
 def confirm(message: str, *, icon: str = ":material/check_circle:") -> None:
     """Show plain text as a toast on the next full run, so that it survives st.rerun()."""
-    st.session_state.setdefault(_CONFIRMATIONS, []).append((message, icon))
+    confirmations().append((message, icon))
+
+
+def confirmations() -> list[tuple[str, str]]:
+    """The toasts to come, with their icons. A run that a second click has ended can still add."""
+    pending: list[tuple[str, str]] = st.session_state.setdefault(_CONFIRMATIONS, [])
+    return pending
 
 
 def show_confirmations() -> None:
-    for message, icon in st.session_state.pop(_CONFIRMATIONS, ()):
+    pending = confirmations()
+    while pending:
+        message, icon = pending.pop(0)
         st.toast(literal(message), icon=icon, duration="long" if len(message) > 80 else "short")

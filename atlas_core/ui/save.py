@@ -3,35 +3,22 @@
 import html
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
 
 from atlas_core.budgets.warnings import budget_warnings
-from atlas_core.errors import AccessDeniedError, SettingsConflictError, SettingsError
+from atlas_core.errors import AccessDeniedError, SettingsError
 from atlas_core.services.settings import followed_file
 from atlas_core.settings import Change, Settings, difference
 from atlas_core.settings.changes import KeyPath as KeyPath
-from atlas_core.settings.changes import is_rate
-from atlas_core.settings.draft import ITEM_TABLES, SettingsDraft
-from atlas_core.ui import notices, session
+from atlas_core.settings.changes import is_rate, listed
+from atlas_core.settings.draft import SettingsDraft
+from atlas_core.settings.items import ITEM_TABLES
+from atlas_core.ui import notices, session, unsaved
 from atlas_core.ui.text import literal
 
-_DRAFTS = "drafts"
 _MOST_ROWS = 200
-_MOST_NAMED = 5
-
-
-@dataclass(slots=True)
-class _Kept:
-    """What the session keeps of a draft, across runs and pages."""
-
-    model: SettingsDraft
-    #: Part of every widget's key, so that a new start resets them all.
-    generation: int = 0
-    #: Save was pressed just as another save arrived, and is tried again on top of that one.
-    retry: bool = False
 
 
 def _same(value: Any) -> Any:
@@ -44,11 +31,17 @@ class Draft:
     def __init__(self, name: str) -> None:
         self._name = name
         self._refusals: list[str] = []
-        in_force = session.services().settings.in_force()
-        if name not in _drafts():
-            _drafts()[name] = _Kept(SettingsDraft(*in_force))
-        self._kept = _drafts()[name]
+        self._labels: dict[str, str] = {}
+        self._service, drafts = session.services().settings, unsaved.drafts()
+        in_force = self._service.in_force()
+        if name not in drafts.by_name:
+            drafts.by_name[name] = unsaved.KeptDraft(SettingsDraft(*in_force))
+        self._kept, self._saving = drafts.by_name[name], drafts.saving
         self.model.follow(*in_force)
+        if stale := self._kept.stale_keys:
+            for key in [key for key in st.session_state if str(key).startswith(stale)]:
+                del st.session_state[key]
+            self._kept.stale_keys = ()
 
     @property
     def model(self) -> SettingsDraft:
@@ -88,6 +81,10 @@ class Draft:
     def refuse(self, reason: str) -> None:
         """For this run, say in plain text why the draft cannot be saved."""
         self._refusals.append(reason)
+
+    def name_field(self, path: KeyPath, label: str) -> None:
+        """For this run, have an error about `path` begin with its widget's label."""
+        self._labels[".".join(path)] = label
 
     def bind(
         self,
@@ -131,38 +128,58 @@ class Draft:
             return None
 
     def reset(self) -> None:
-        """Drop the changes, and begin again from the settings in force."""
-        prefix = self.key("")
-        self._kept.model = SettingsDraft(*session.services().settings.in_force())
-        self._kept.generation += 1
-        for key in [key for key in st.session_state if str(key).startswith(prefix)]:
-            del st.session_state[key]
+        """Drop the changes, and begin again from the settings in force. It uses no Streamlit."""
+        kept = self._kept
+        kept.stale_keys += (self.key(""),)
+        kept.model, kept.link = SettingsDraft(*self._service.in_force()), None
+        kept.generation += 1
 
     def review(
         self,
         *,
         note: str = "",
         label: str = "Save",
+        title: str = "Unsaved changes",
         warnings: Callable[[Settings], Iterable[str]] | None = None,
         on_save: Callable[[], object] | None = None,
+        on_discard: Callable[[], object] | None = None,
     ) -> None:
-        """Draw the difference with Save and Discard, or nothing while there is no change."""
+        """Draw the difference with Save and Discard, or nothing while there is no change.
+
+        Args:
+            note: For the history, and for the link back to this draft.
+            label: Of the button that saves.
+            title: Plain text beside the buttons.
+            warnings: Gives plain sentences about the changed settings.
+            on_save: As for `save_if`.
+            on_discard: Called once the changes are dropped.
+        """
         if not self.model.changes() and not self._refusals:
-            self._kept.retry = False
+            self._kept.link = None
             self.model.mark_shown()
             return
+        self._kept.link = unsaved.link_here(note or title)
+
+        def discard() -> None:
+            self.reset()
+            if on_discard:
+                on_discard()
+
         with st.container(border=True, gap="xsmall", key=f"review-draft.{self._name}"):
             row = st.container(horizontal=True, vertical_alignment="center")
-            row.markdown("**Unsaved changes**", width="stretch")
+            row.markdown(f"**{literal(title)}**", width="stretch")
+            edited = self.checked()
+            pressed = row.button(label, key=self.key("save"), type="primary", disabled=not edited)
+            row.button("Discard", key=self.key("discard"), on_click=discard)
+            self.save_if(pressed, edited, note=note, on_save=on_save)
             self._show_conflicts()
-            if edited := self.checked():
+            # A refused save has moved the draft to a later revision.
+            if edited and (edited := self.preview()):
                 show_changes(difference(self.saved, edited))
                 own = warnings(edited) if warnings else ()
-                for warning in dict.fromkeys([*own, *budget_warnings(edited)]):
+                effects = self._service.side_effects(edited)
+                for warning in dict.fromkeys([*own, *effects, *budget_warnings(edited)]):
                     warn(warning)
-            pressed = row.button(label, key=self.key("save"), type="primary", disabled=not edited)
-            row.button("Discard", key=self.key("discard"), on_click=self.reset)
-            self.save_if(pressed, edited, note=note, on_save=on_save)
 
     def checked(self) -> Settings | None:
         """The settings to save; else None, and the reason is drawn."""
@@ -170,9 +187,10 @@ class Draft:
             if self._refusals:
                 raise SettingsError("\n".join(self._refusals))
             edited = self.model.result()
-            session.services().settings.check(edited)
+            self._service.check(edited)
         except (SettingsError, AccessDeniedError) as failure:
-            notices.error(failure)
+            lines = map(self._with_label, failure.user_message.splitlines())
+            notices.error(SettingsError("\n".join(lines)))
             return None
         return edited
 
@@ -187,23 +205,27 @@ class Draft:
         """Save what `checked` gave, unless that overrules a save that the viewer has not seen.
 
         Call it in each run that shows the changes, with whether their button was pressed.
+        A second click may end `on_save` at its first use of Streamlit, so that goes last.
         """
-        wanted, self._kept.retry = pressed or self._kept.retry, False
-        if wanted and (unseen := self.model.unseen()):
-            message = f"Another save changed {_listed(unseen)} first, so nothing was saved."
-            st.error(
-                literal(f"{message} Check the changes, and try again."), icon=":material/error:"
-            )
-        elif wanted and edited:
+        if pressed and edited:
+            confirmations = notices.confirmations()
+
+            def store(settings: Settings, base: int) -> None:
+                revision = self._service.save(settings, base=base, note=note)
+                confirmations.extend(_confirmations(revision.number, settings))
+
             with notices.reported():
-                try:
-                    commit(edited, base=self.model.revision, note=note, on_save=on_save)
-                except SettingsConflictError:
-                    self._kept.retry = True
-                else:
+                with self._saving:
+                    saved = self.model.save(store, self._service.in_force)
                     self.reset()
+                    if saved and on_save:
+                        on_save()
                 st.rerun()
         self.model.mark_shown()
+
+    def _with_label(self, problem: str) -> str:
+        label = self._labels.get(problem.partition(": ")[0])
+        return f"{label} · {problem}" if label else problem
 
     def _show_conflicts(self) -> None:
         removed, contested = self.model.removed(), self.model.conflicts()
@@ -211,7 +233,7 @@ class Draft:
             item = f"{ITEM_TABLES[table]} {name}"
             warn(f"Another save removed {item} while you were editing it. Saving puts it back.")
         if contested:
-            keys = _listed(contested)
+            keys = listed(contested)
             warn(f"Another save changed {keys} while you were editing. Saving overrules that.")
         if mine := removed + [path for path in contested if path in self.model.edited_paths()]:
             st.button(
@@ -221,16 +243,6 @@ class Draft:
                 on_click=self.model.revert,
                 args=tuple(mine),
             )
-
-
-def _drafts() -> dict[str, _Kept]:
-    drafts: dict[str, _Kept] = st.session_state.setdefault(_DRAFTS, {})
-    return drafts
-
-
-def _listed(paths: Sequence[KeyPath]) -> str:
-    named = ", ".join(".".join(path) for path in paths[:_MOST_NAMED])
-    return f"{named} and {len(paths) - _MOST_NAMED:,} more" if paths[_MOST_NAMED:] else named
 
 
 def read_only() -> bool:
@@ -256,9 +268,12 @@ def commit(
     # First, because a second click ends this run at its next use of the session.
     if on_save:
         on_save()
-    notices.confirm(f"Saved as revision {revision.number}.")
-    for warning in budget_warnings(settings):
-        notices.confirm(warning, icon=":material/warning:")
+    notices.confirmations().extend(_confirmations(revision.number, settings))
+
+
+def _confirmations(revision: int, settings: Settings) -> list[tuple[str, str]]:
+    warnings = [(warning, ":material/warning:") for warning in budget_warnings(settings)]
+    return [(f"Saved as revision {revision}.", ":material/check_circle:"), *warnings]
 
 
 def apply(changes: Mapping[KeyPath, Any], *, note: str) -> None:

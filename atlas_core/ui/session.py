@@ -151,6 +151,12 @@ def note_page(title: str) -> None:
     st.session_state["session.page"] = title
 
 
+def page() -> str | None:
+    """The title of the page that is drawn."""
+    title: str | None = st.session_state.get("session.page")
+    return title
+
+
 def came_from_another_page() -> bool:
     """Whether the run before this one drew another page, or there was none."""
     return bool(st.session_state.get("session.page_changed", True))

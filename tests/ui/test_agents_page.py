@@ -7,7 +7,7 @@ from atlas_core.settings import Settings
 from tests.support.browser import settle
 from tests.support.mcp_server import COMMAND
 from tests.support.provider import chain_settings
-from tests.support.widgets import labelled, press
+from tests.support.widgets import labelled, press, said
 
 CHAINS = {"default": {"models": ["sandbox/primary"]}, "cheap": {"models": ["sandbox/backup"]}}
 
@@ -130,7 +130,7 @@ def test_a_command_is_shown_and_has_no_field(open_page):
     assert COMMAND[1] in app.code[0].value
     assert [field.label for field in app.text_input] == ["Name"]
     press(app, "Delete")
-    assert "Agent a uses this server" in app.warning[0].value
+    assert "Agent a loses files.add." in said(app.markdown)
 
 
 def test_an_mcp_server_added_in_the_browser_is_used_by_the_next_run(

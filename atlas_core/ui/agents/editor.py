@@ -61,7 +61,11 @@ def draw() -> None:
         draft.set((*path, "chain"), chain)
     with st.bottom:
         verb = "Edit" if name in draft.saved.agents else "Add"
-        draft.review(note=f"{verb} agent {name}", warnings=lambda edited: _warnings(edited, name))
+        draft.review(
+            note=f"{verb} agent {name}",
+            warnings=lambda edited: _warnings(edited, name),
+            on_discard=(lambda: toolbar.close("agent")) if is_new else None,
+        )
 
 
 def _first_target(settings: Settings) -> str:

@@ -1,11 +1,10 @@
 """Adds, edits, tests and deletes one MCP server. A command is shown, and never edited."""
 
 import shlex
-from collections.abc import Iterator
 
 import streamlit as st
 
-from atlas_core.settings import McpSettings, Settings
+from atlas_core.settings import McpSettings
 from atlas_core.ui import fields, notices, session, toolbar
 from atlas_core.ui.agents import catalog, widgets
 from atlas_core.ui.save import Draft, KeyPath
@@ -26,14 +25,7 @@ def draw() -> None:
     draft = Draft(f"server.{name}")
     path = ("mcp", name)
     saved = draft.saved.mcp.get(name)
-    if saved and toolbar.old_deleting(draft, row):
-        draft.set(path, None)
-        draft.review(
-            note=f"Delete MCP server {name}",
-            label="Delete server",
-            warnings=lambda edited: _orphans(edited, name),
-            on_save=lambda: toolbar.close("server"),
-        )
+    if toolbar.deleting(row, path):
         return
 
     left, right = st.columns([3, 2])
@@ -85,9 +77,3 @@ def _test(server: str, *, is_saved: bool) -> None:
         st.caption("It answered, and offers no tools.")
     else:
         catalog.show(listings.get(server, ()))
-
-
-def _orphans(settings: Settings, server: str) -> Iterator[str]:
-    for name, agent in settings.agents.items():
-        if any(tool.startswith(f"{server}.") for tool in agent.tools):
-            yield f"Agent {name} uses this server, and will fail until its tools are changed."

@@ -21,8 +21,7 @@ def draw() -> None:
         notices.empty("No pool yet", f"{advice} Choose New pool.")
         return
     draft = Draft(f"pool.{name}")
-    if name in draft.saved.pools and toolbar.old_deleting(draft, row):
-        _delete(draft, name)
+    if toolbar.deleting(row, ("pools", name)):
         return
 
     left, right = st.columns([3, 2])
@@ -53,15 +52,3 @@ def _shares(settings: Settings, pool: str) -> None:
         st.caption(literal(f"In chain{'s' if len(chains) > 1 else ''} {', '.join(chains)}."))
     else:
         st.caption("No chain has it yet. Add it on the Chains tab, or call it by its name.")
-
-
-def _delete(draft: Draft, pool: str) -> None:
-    st.caption("In each chain, its members take its place, one after the other.")
-    draft.set(("pools", pool), None)
-    members = draft.saved.members_of(pool)
-    for name, chain in draft.saved.chains.items():
-        entries = [each for old in chain.models for each in (members if old == pool else [old])]
-        draft.set(("chains", name, "models"), entries)
-    draft.review(
-        note=f"Delete pool {pool}", label="Delete pool", on_save=lambda: toolbar.close("pool")
-    )

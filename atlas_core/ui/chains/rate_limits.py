@@ -21,14 +21,16 @@ def draw() -> None:
     draft = Draft("limits")
     saved = draft.saved
     names = sorted(saved.all_providers, key=saved.is_scripted)
-    chosen = st.selectbox("Provider", names, key="limits.provider", width=280)
+    chosen = st.selectbox(
+        "Provider", names, key="limits.provider", width=280, persist_state="session"
+    )
     st.caption(
         "Limits hold across all processes. A full model overflows to the next one. With none "
         "left, calls queue up to their deadline."
     )
     # A provider that was opened before stays on the page, and its changes in the draft.
     opened: list[str] = st.session_state.setdefault(draft.key("opened"), [])
-    opened[:] = dict.fromkeys([chosen, *opened])
+    opened[:] = dict.fromkeys(name for name in (chosen, *opened) if name in names)
     used = [ModelName.parse(model) for model in models_in_use(saved)]
     for provider in opened:
         ids = [model.id for model in used if model.provider == provider]

@@ -42,7 +42,7 @@ def test_a_chain_is_created_and_deleted(open_page):
 
 def test_a_chain_that_an_agent_needs_is_not_deleted(open_page):
     app = press(open_page("chains"), "Delete")
-    assert "agents.assistant.chain: there is no chain named 'default'" in said(app.error)
+    assert "Agent assistant answers with default." in said(app.markdown)
     assert labelled(app.button, "Delete chain").disabled
 
 

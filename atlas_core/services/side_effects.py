@@ -1,0 +1,49 @@
+"""What a change of the settings does to the keys, which no revision holds."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+
+from atlas_core.providers.endpoint import resolve
+from atlas_core.records.keys import GatewayKey
+from atlas_core.settings import Settings
+
+
+def on_gateway_keys(before: Settings, after: Settings, keys: Iterable[GatewayKey]) -> Iterator[str]:
+    """A sentence for each key that loses a chain, an agent or its last budget."""
+    chains = before.chains.keys() - after.chains.keys()
+    agents = before.all_agents.keys() - after.all_agents.keys()
+    for key in keys:
+        lost = [f"chain {name}" for name in key.chains if name in chains]
+        lost += [f"agent {name}" for name in key.agents if name in agents]
+        if lost:
+            yield (
+                f"Gateway key {key.name} is for {' and '.join(lost)}, and its clients will get "
+                "404. Make them a new key on the Gateway page first."
+            )
+        if _has_budget(before, key.name) and not _has_budget(after, key.name):
+            yield f"Gateway key {key.name} will have no budget of its own."
+
+
+def on_provider_keys(
+    before: Settings, after: Settings, stored: Mapping[tuple[str, str], str]
+) -> Iterator[str]:
+    """A sentence for each provider that gets a key which was typed earlier, and lay unused."""
+
+    def stored_key_address(settings: Settings, name: str) -> str | None:
+        if name not in settings.providers:
+            return None
+        endpoint = resolve(name, settings.providers[name], os.environ, stored)
+        return endpoint.base_url if endpoint.key and not endpoint.key_variable else None
+
+    for name in after.providers:
+        address = stored_key_address(after, name)
+        if address and address != stored_key_address(before, name):
+            yield (
+                f"Provider {name} will use the key that is stored for {address}. "
+                "You can remove that key on the Providers page."
+            )
+
+
+def _has_budget(settings: Settings, key: str) -> bool:
+    budgets = settings.budgets.values()
+    return any(each.per == "key" and (key in each.only or not each.only) for each in budgets)

@@ -1,0 +1,76 @@
+"""A session's drafts, which outlast runs and pages, and the reminder that they are not saved."""
+
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import streamlit as st
+
+from atlas_core.settings.draft import SettingsDraft
+from atlas_core.ui import session
+from atlas_core.ui.text import literal
+
+_SCRIPT = (Path(__file__).parent / "assets" / "typing.js").read_text()
+
+
+class Link(NamedTuple):
+    """The way back to a draft's editor."""
+
+    label: str
+    page: str
+    query: dict[str, str]
+
+
+@dataclass(slots=True)
+class KeptDraft:
+    """What the session keeps of one draft."""
+
+    model: SettingsDraft
+    #: Part of every widget's key, so that a new start resets them all.
+    generation: int = 0
+    #: The beginning of the keys that earlier generations left in the session.
+    stale_keys: tuple[str, ...] = ()
+    #: Set while its editor last showed unsaved changes.
+    link: Link | None = None
+
+
+@dataclass(slots=True)
+class SessionDrafts:
+    """A second click ends a run at its next use of Streamlit, and starts another beside it.
+
+    So a save holds `saving`, which the new run waits for, and uses only plain objects meanwhile.
+    """
+
+    by_name: dict[str, KeptDraft] = field(default_factory=dict)
+    saving: threading.RLock = field(default_factory=threading.RLock)
+
+
+def drafts() -> SessionDrafts:
+    """This session's drafts, once any save in progress has ended."""
+    kept: SessionDrafts = st.session_state.setdefault("drafts", SessionDrafts())
+    with kept.saving:
+        return kept
+
+
+def link_here(label: str) -> Link | None:
+    """A link to the page as it is now."""
+    page = session.page()
+    return Link(label, f"pages/{page.lower()}.py", st.query_params.to_dict()) if page else None
+
+
+def prepare() -> None:
+    """Before a page: wait for a save in progress, and keep the browser from losing typed text."""
+    drafts()
+    st.html(f'<i class="atlas-script"></i><script>{_SCRIPT}</script>', unsafe_allow_javascript=True)
+
+
+def remind() -> None:
+    """List the unsaved changes in the sidebar. Call it after the page, which may add some."""
+    if links := [kept.link for kept in drafts().by_name.values() if kept.link]:
+        with st.sidebar.container(gap=None, key="unsaved"):
+            st.caption("Not saved yet")
+            for label, page, query in links:
+                st.page_link(
+                    page, label=literal(label, 60), icon=":material/edit_note:", query_params=query
+                )
