@@ -8,6 +8,7 @@ import importlib
 import inspect
 import re
 import textwrap
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import is_dataclass
 from functools import cache
@@ -18,7 +19,7 @@ from typing import Any, get_args, get_origin
 import tomli_w
 from pydantic import BaseModel
 
-from atlas_core import AsyncAtlas, Atlas, Settings, errors, events
+from atlas_core import AsyncAtlas, Atlas, Part, Reply, Settings, errors, events
 from atlas_core.library import blocking, streams
 
 DOCS = Path(__file__).parent
@@ -27,7 +28,8 @@ INTRODUCTION = """\
 # API reference
 
 This page lists the public names of the Python library. For examples, start with
-[the library](library.md), [agents](agents.md) or [testing](testing.md).
+[the library](library.md), [agents](agents.md) or [testing](testing.md). `AsyncAtlas` and the
+objects that it returns have the same methods, with `await`, `async with` and `async for`.
 
 <!-- Made from the docstrings. Do not edit: run `uv run python docs/generate.py`. -->
 """
@@ -40,6 +42,8 @@ LISTED_METHODS = {
     "Say": [],
     "Settings": ["from_toml", "from_text", "from_dict", "to_dict", "to_toml", "edited"],
 }
+#: Attributes that serve Atlas itself.
+UNLISTED = {"abandoned", "begun", "halves", "native", "pieces", "secrets", "whole_text", "written"}
 #: A sentence to put above a table of the settings.
 SETTINGS_NOTES = {
     "providers.NAME": "[Providers](providers.md) lists the presets.",
@@ -52,8 +56,8 @@ SETTINGS_NOTES = {
     "pools.NAME": "You can use a [pool](pools.md) wherever you can use a model.",
     "retry": "See [retries](failures.md#retries-and-fallback). `[chains.NAME.retry]` overrides "
     "single keys for one chain.",
-    "hedging": "See [silent models](failures.md#silent-models). `[chains.NAME.hedging]` overrides "
-    "single keys for one chain.",
+    "hedging": "See [hung and slow models](failures.md#hung-and-slow-models). "
+    "`[chains.NAME.hedging]` overrides single keys for one chain.",
     "timeouts": "`[chains.NAME.timeouts]` overrides single keys for one chain.",
     "breaker": "See [circuit breakers](failures.md#circuit-breakers). `[providers.NAME.breaker]` "
     "overrides single keys for one provider.",
@@ -64,6 +68,8 @@ SETTINGS_NOTES = {
     "gateway": "See [the gateway](gateway.md#users).",
     "alerts": "See [alerts](operating.md).",
 }
+#: The heading under which each (name, explanation) first appears.
+Explained = dict[tuple[str, str], str]
 
 
 def pages() -> dict[Path, str]:
@@ -124,23 +130,25 @@ def _api() -> Iterator[str]:
     messages = [value for value in top if value.__module__.startswith("atlas_core.messages")]
     steps = [value for value in _public("atlas_core.agents.records") if value not in top]
     clients = [Atlas, AsyncAtlas, *RETURNED]
-    others = [value for value in top if value not in (*messages, *clients)]
+    others = [Reply, *(value for value in top if value not in (Reply, *messages, *clients))]
+    parts = ", ".join(_code(part.__name__) for part in get_args(Part))
     sections = {
         "Clients": ("`Atlas` and `AsyncAtlas` from `atlas_core`. They return the rest", clients),
         "Results, tools and settings": ("these from `atlas_core`", others),
-        "Messages": ("these from `atlas_core`", messages),
+        "Messages": (f"these from `atlas_core`. `Part` is any of {parts}", messages),
         "Steps of a run": ("these from `atlas_core.agents.records`", steps),
         "Testing": ("these from `atlas_core.testing`", _public("atlas_core.testing")),
     }
     titles = [*sections, "Errors", "Events"]
-    yield " · ".join(f"[{t}](#{t.lower().replace(',', '').replace(' ', '-')})" for t in titles)
+    yield " · ".join(f"[{title}]({_anchor(title)})" for title in titles)
+    explained: Explained = {}
     for title, (imported, values) in sections.items():
         yield f"## {title}\n\nImport {imported}."
         for value in values:
-            yield from _entry(value)
+            yield from _entry(value, explained)
     yield from _family("Errors", errors, errors.AtlasError, "kind")
     yield from _family("Events", events, events.Event, "type")
-    yield from _entry(events.Scope)
+    yield from _entry(events.Scope, explained)
 
 
 def _public(name: str) -> list[Any]:
@@ -150,43 +158,47 @@ def _public(name: str) -> list[Any]:
     return [value for value in values if inspect.isclass(value) or inspect.isfunction(value)]
 
 
-def _entry(value: Any) -> Iterator[str]:
+def _entry(value: Any, explained: Explained) -> Iterator[str]:
     name = value.__name__
     yield f"### `{name}`"
     if inspect.isfunction(value):
-        yield from (_signature(value, name), _prose(value))
+        yield from (_signature(value, name), _prose(value, name, explained))
         return
     owners = _own_classes(value)
     if value is AsyncAtlas:
         yield _sections(value)[""]
     elif is_dataclass(value) or value in RETURNED:
         own = [value] if issubclass(value, events.Event) else owners
-        yield from (_sections(value)[""], _attributes(own))
+        yield from (_sections(value)[""], _bullets(_attributes(own), name, explained))
     elif issubclass(value, BaseModel):
-        yield from (_prose(value), "[Settings](settings.md#reference) lists its fields.")
+        yield from (_sections(value)[""], "[Settings](settings.md#reference) lists its fields.")
     else:
-        constructor = _signature(value.__init__, name) if "__init__" in vars(value) else ""
-        yield from (constructor, _prose(value), _attributes(owners))
+        yield _signature(value.__init__, name) if "__init__" in vars(value) else ""
+        yield _prose(value, name, explained)
+        if attributes := _attributes(owners):
+            yield from ("**Attributes:**", _bullets(attributes, name, explained))
     methods = _members(owners, inspect.isfunction)
     for method in LISTED_METHODS.get(name, methods):
-        yield from (f"#### `{name}.{method}`", _signature(methods[method], method))
-        yield _prose(methods[method])
+        heading = f"{name}.{method}"
+        yield from (f"#### `{heading}`", _signature(methods[method], method))
+        yield _prose(methods[method], heading, explained)
 
 
 def _family(title: str, module: Any, base: type, label: str) -> Iterator[str]:
-    """Many small classes with one base: a row for each, and then their attributes."""
+    """Many small classes with one base: a row for each, and then their own attributes."""
     classes = [c for c in _public(module.__name__) if inspect.isclass(c) and issubclass(c, base)]
     yield f"## {title}\n\nImport these from `{module.__name__}`."
     rows = []
     for cls in classes:
-        parent = next((c for c in cls.__mro__[1:] if c in classes), None)
-        tag = getattr(cls, label)
-        summary = " ".join(_sections(cls)[""].split())
-        rows.append([_code(cls.__name__), _code(parent and parent.__name__), _code(tag), summary])
-    yield _table(["Class", "Base", f"`{label}`", "Meaning"], rows)
+        parent = next((c for c in cls.__mro__[1:] if c in classes), base)
+        name = _code(cls.__name__) + f" ({_code(parent.__name__)})" * (parent is not base)
+        rows.append([name, _code(getattr(cls, label)), " ".join(_sections(cls)[""].split())])
+    yield _table([f"Class (base, if not `{base.__name__}`)", f"`{label}`", "Meaning"], rows)
+    inherited = _attributes([base]).keys()
     for cls in classes:
-        if attributes := _attributes([cls]):
-            yield f"### `{cls.__name__}`\n\n{attributes}"
+        own = {n: a for n, a in _attributes([cls]).items() if cls is base or n not in inherited}
+        if own:
+            yield f"### `{cls.__name__}`\n\n{_bullets(own, cls.__name__, {})}"
 
 
 def _code(text: str | None) -> str:
@@ -216,7 +228,7 @@ def _signature(function: Any, name: str) -> str:
     """As the source spells it, since aliases such as `Prompt` say more than what they stand for."""
     node, _ = _source(inspect.unwrap(function))
     arguments = re.sub(r"^(self|cls)(, /)?(, |$)", "", ast.unparse(node.args)).replace("=", " = ")
-    returns = f" -> {ast.unparse(node.returns)}" if node.name != "__init__" else ""
+    returns = f" -> {_type(node.returns)}" if node.name != "__init__" else ""
     start = "async " * inspect.iscoroutinefunction(inspect.unwrap(function, stop=callable))
     line = f"{start}{name}({arguments}){returns}".replace("'", '"')
     # Lines break only after a comma.
@@ -236,18 +248,46 @@ def _items(section: str) -> dict[str, str]:
     return {name: " ".join(text.split()) for name, text in found}
 
 
-def _prose(value: Any) -> str:
+def _type(annotation: ast.expr) -> str:
+    text = ast.unparse(annotation)
+    return text.replace("'", '"' if "Literal" in text else "")
+
+
+def _anchor(heading: str) -> str:
+    return "#" + re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+
+
+def _bullets(items: dict[str, tuple[str, str]], heading: str, explained: Explained) -> str:
+    """A line for each name, from its (type, explanation). Repeated ones become a link."""
+    lines, bare, repeated = [], [], defaultdict(list)
+    for name, (kind, said) in items.items():
+        label = f"`{name}: {kind}`" if kind else f"`{name}`"
+        if not said:
+            bare.append(label)
+        elif (first := explained.setdefault((name, said), heading)) == heading:
+            lines.append(f"{label}: {said}")
+        else:
+            repeated[first].append(f"`{name}`")
+    links = [f"{', '.join(names)}: See [`{h}`]({_anchor(h)})." for h, names in repeated.items()]
+    return "\n".join(f"- {line}" for line in (", ".join(bare), *lines, *links) if line)
+
+
+def _prose(value: Any, heading: str, explained: Explained) -> str:
     blocks = []
-    for heading, text in _sections(value).items():
-        if heading in ("Args", "Raises"):
-            blocks.append("**Raises:**" if heading == "Raises" else "")
-            blocks.append("\n".join(f"- `{name}`: {said}" for name, said in _items(text).items()))
-        elif heading != "Attributes":
-            blocks.append(f"**{heading}:** {' '.join(text.split())}" if heading else text)
+    for part, text in _sections(value).items():
+        items = {name: ("", said) for name, said in _items(text).items()}
+        if part == "Args":
+            blocks.append(_bullets(items, heading, explained))
+        elif part == "Raises" and len(items) > 1:
+            blocks += ["**Raises:**", _bullets(items, heading, {})]
+        elif part == "Raises":
+            blocks.append("**Raises** " + _bullets(items, heading, {}).removeprefix("- "))
+        elif part != "Attributes":
+            blocks.append(f"**{part}:** {' '.join(text.split())}" if part else text)
     return _joined(blocks)
 
 
-def _attributes(owners: list[type]) -> str:
+def _attributes(owners: list[type]) -> dict[str, tuple[str, str]]:
     """Fields and properties, explained by their class's docstring, `#:` comments or their own."""
     types, meanings = {}, {}
     for owner in owners:
@@ -255,19 +295,18 @@ def _attributes(owners: list[type]) -> str:
         sections = _sections(owner)
         for field in node.body:
             if isinstance(field, ast.AnnAssign) and "ClassVar" not in ast.unparse(field.annotation):
-                types[field.target.id] = ast.unparse(field.annotation).replace("'", "")
+                types[field.target.id] = _type(field.annotation)
                 meanings[field.target.id] = _comment_above(lines[: field.lineno - 1])
         meanings |= {n: said for n, said in _items(sections.get("Args", "")).items() if n in types}
         meanings |= _items(sections.get("Attributes", ""))
     for name, member in _members(owners, lambda member: isinstance(member, property)).items():
-        types[name] = ast.unparse(_source(member.fget)[0].returns).replace("'", "")
+        types[name] = _type(_source(member.fget)[0].returns)
         meanings[name] = " ".join(member.__doc__.split())
-    bullets = [
-        f"- `{name}`" + (f" (`{types[name]}`)" if name in types else "") + (said and f": {said}")
+    return {
+        name: (types.get(name, ""), said)
         for name, said in meanings.items()
-        if name[0] != "_"
-    ]
-    return "\n".join(["**Attributes:**\n", *bullets]) if bullets else ""
+        if name[0] != "_" and name not in UNLISTED
+    }
 
 
 def _comment_above(lines: list[str]) -> str:

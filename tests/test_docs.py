@@ -1,32 +1,31 @@
 """The manual is checked against the product: its examples run, and its links lead somewhere."""
 
+import itertools
 import re
 import runpy
+import shlex
 import subprocess
 import sys
-from pathlib import Path
+import tomllib
+from collections import Counter
 
 import pytest
+import typer
 from markdown_it import MarkdownIt
 
-from atlas_core import Settings
+import atlas_core
+from atlas_core import Settings, cli, testing
 from atlas_core.errors import ATTEMPT_ERRORS
+from atlas_core.providers.presets import PRESETS
 from atlas_core.resilience.policy import CONSEQUENCES
-
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def read(page):
-    return page.read_text(encoding="utf-8")
+from tests.support.manual import PAGES, ROOT, code, fences, read
 
 
 def blocks(language):
     return [
         pytest.param(token.content, id=f"{page.name}:{token.map[0] + 1}")
         for page in PAGES
-        for token in MarkdownIt().parse(read(page))
-        if token.type == "fence" and token.info == language
+        for token in fences(page, language)
     ]
 
 
@@ -42,14 +41,78 @@ def test_a_python_example_runs(example, tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.parametrize("example", blocks("toml"))
+def test_a_settings_example_is_valid(example):
+    tables = tomllib.loads(example)
+    if tables.keys() & Settings.model_fields.keys() and "duration" not in tables:
+        # A fragment may name chains that another page defines.
+        chains = {key: {"models": ["sandbox/primary"]} for key in ["default", "cheap"]}
+        Settings.from_dict({"chains": chains} | tables)
+
+
+def test_every_command_and_option_that_the_manual_shows_exists():
+    shown = {
+        (page.name, line)
+        for page in PAGES
+        for text in (*code(page, "sh"), *re.findall(r"`(atlas [^`]+)`", read(page)))
+        for line in re.findall(r"(?:^|[( ])atlas( [^\n#&|>)]+)", text.replace("\\\n", ""))
+        if "createdb" not in text
+    }
+    assert len(shown) > 30
+    for page, line in shown:
+        command, words = typer.main.get_command(cli.app), shlex.split(line)
+        while words and words[0][0] != "-" and hasattr(command, "commands"):
+            assert words[0] in command.commands, (page, line)
+            command = command.commands[words.pop(0)]
+        options = {"--help", *(name for option in command.params for name in option.opts)}
+        assert {word.partition("=")[0] for word in words if word[:2] == "--"} <= options, page
+
+
+def anchors(page):
+    """As GitHub makes them: a repeated heading gets a number."""
+    tokens, seen = MarkdownIt().parse(read(page)), Counter()
+    for opening, heading in itertools.pairwise(tokens):
+        if opening.type == "heading_open":
+            slug = re.sub(r"[^\w -]", "", heading.content).lower().replace(" ", "-")
+            yield f"{slug}-{seen[slug]}" if seen[slug] else slug
+            seen[slug] += 1
+
+
+def links(page):
+    for token in MarkdownIt().parse(read(page)):
+        for child in token.children or ():
+            target = child.attrs.get("href") or child.attrs.get("src")
+            if target and not re.match(r"https?:", target):
+                yield target
+
+
+def resolves(target, page):
+    name, _, anchor = target.partition("#")
+    path = page.parent / name if name else page
+    return path.exists() and (not anchor or anchor in anchors(path))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files_and_headings_that_exist(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", read(page)):
-        path = page.parent / target if target else page
-        assert path.exists(), target
-        if anchor:
-            headings = re.findall(r"^#+ (.+)", read(path), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+    assert [target for target in set(links(page)) if not resolves(target, page)] == []
+
+
+def test_the_pages_that_the_code_names_exist():
+    sources = [*ROOT.glob("atlas_core/**/*.py"), *ROOT.glob("pages/*.py"), *ROOT.glob("*.*ml")]
+    named = {
+        target
+        for source in (*sources, *ROOT.glob("data/**/*.toml"))
+        for target in re.findall(r"\bdocs/[\w-]+\.md(?:#[\w-]+)?", read(source))
+    }
+    assert "docs/team.md" in named
+    assert [target for target in named if not resolves(target, ROOT / "README.md")] == []
+
+
+def test_the_readme_leads_to_every_page_and_every_image_is_shown():
+    listed = {ROOT / target.partition("#")[0] for target in links(ROOT / "README.md")}
+    assert set(PAGES) - listed == {ROOT / "README.md"}
+    shown = {page.parent / target for page in PAGES for target in links(page)}
+    assert set(ROOT.glob("docs/images/*")) - shown == set()
 
 
 def test_the_generated_pages_match_the_code():
@@ -59,15 +122,29 @@ def test_the_generated_pages_match_the_code():
         assert read(page) == text, "Run `python docs/generate.py`."
 
 
-def test_the_example_settings_are_valid():
-    example = re.search(r"```toml\n(.*?)```", read(ROOT / "docs/settings.md"), re.DOTALL)[1]
-    assert Settings.from_text(example).chains["default"].retry.max_attempts == 3
+def test_the_reference_has_every_public_name():
+    headings = set(re.findall(r"(?m)^### `(\w+)`", read("reference.md")))
+    names = {*atlas_core.__all__, *testing.__all__}
+    assert names - headings <= {"errors", "events", "Part", "__version__"}
+
+
+def test_the_table_of_presets_is_the_code():
+    rows = re.findall(r"(?m)^\| (`.+?)\|(.+?)\|(.*?)\|.*\|$", read("providers.md"))
+    documented = {
+        name: (protocol.strip(), re.findall(r"`(\w+)`", variables))
+        for names, protocol, variables in rows
+        for name in re.findall(r"`(\w+)`", names)
+    }
+    for name, preset in PRESETS.items():
+        protocol, variables = documented[name]
+        assert protocol in (preset.protocol, "by model")
+        assert variables == list(preset.key_variables)
 
 
 def test_the_table_of_failures_is_the_policy():
     rows = re.findall(
         r"^\| `(\w+)` \| `(\w+)` \| (\w+) \|.*\| (.+) \|$",
-        read(ROOT / "docs/failures.md"),
+        read("failures.md"),
         re.MULTILINE,
     )
     assert {kind for kind, *_ in rows} == set(CONSEQUENCES)

@@ -15,19 +15,11 @@ from pathlib import Path
 from atlas_core.providers.scripted import Call, Fail, Say
 from tests.gateway.conftest import RunningGateway
 from tests.providers.protocols.strict import enforcing
+from tests.support import manual
 from tests.support.app import save_settings
 from tests.support.provider import ProviderServer, chain_settings
 
-CONFIG = """\
-model = "default"
-model_provider = "atlas"
-
-[model_providers.atlas]
-name = "Atlas"
-base_url = "{url}"
-env_key = "ATLAS_API_KEY"
-wire_api = "responses"
-"""
+CONFIG = manual.code("coding-agents.md", "toml")[1]
 
 
 def runs(command, signature):
@@ -49,7 +41,7 @@ def backup(request):
 def run_codex(codex, folder, gateway):
     home = folder / "codex-home"
     (home / ".codex").mkdir(parents=True)
-    (home / ".codex" / "config.toml").write_text(CONFIG.format(url=gateway.url))
+    (home / ".codex" / "config.toml").write_text(CONFIG.replace(":8501/", f":{gateway.port}/"))
     return subprocess.run(
         [codex, "exec", "--skip-git-repo-check", "--sandbox=workspace-write", "Ship the order."],
         cwd=folder / "work",
@@ -68,7 +60,7 @@ def main(codex, folder, first, second):
         servers.callback(a.stop)
         b = ProviderServer(enforcing(backup, signature="from-b"), protocol=second)
         servers.callback(b.stop)
-        save_settings(chain_settings(a, b))
+        save_settings(chain_settings(a, b, chains={"coding": {"models": ["a/model", "b/model"]}}))
         gateway = RunningGateway()
         servers.callback(gateway.stop)
         answer = run_codex(codex, Path(folder), gateway).stdout
