@@ -21,6 +21,11 @@ class ProviderKeyService(EngineService):
         self._engine.refresh()
 
     @requires(Role.ADMIN)
+    def is_stored(self, provider: str) -> bool:
+        """Whether the provider has a stored key, for any address."""
+        return any(name == provider for name, _ in ProviderKeys(self._engine.db).load())
+
+    @requires(Role.ADMIN)
     def forget(self, provider: str) -> None:
         """Delete the provider's stored keys."""
         ProviderKeys(self._engine.db).delete(provider, author=self._author)

@@ -11,19 +11,25 @@ from atlas_core.calls.replies import MediaReply, Reply
 from atlas_core.engine import Engine
 from atlas_core.engine.call import Caller
 from atlas_core.engine.operations import call_alone
-from atlas_core.errors import ProviderNotFoundError, ProviderTimeoutError
+from atlas_core.errors import (
+    ModelNotFoundError,
+    ProviderNotFoundError,
+    ProviderTimeoutError,
+    SettingsError,
+)
 from atlas_core.events import Scope, new_id
 from atlas_core.messages import MediaRequest, Request
-from atlas_core.providers.client import ProviderClient
+from atlas_core.providers.base_models import with_base_models
 from atlas_core.providers.endpoint import Endpoint, resolve
 from atlas_core.providers.listing import ModelInfo
 from atlas_core.providers.prices import ModelFacts
-from atlas_core.providers.transport import NetworkTransport
 from atlas_core.services.base import EngineService, requires
+from atlas_core.services.doctor.connection import ConnectionTest, check_connection
 from atlas_core.services.operations import OperationsService
 from atlas_core.services.provider_keys import check_key
 from atlas_core.services.settings import SettingsService
 from atlas_core.settings import Settings
+from atlas_core.store.keys import ProviderKeys
 
 T = TypeVar("T")
 
@@ -40,16 +46,26 @@ class ProviderService(EngineService):
         return self._engine.client(provider).endpoint
 
     @requires(Role.ADMIN)
-    def unsaved_endpoint(self, settings: Settings, provider: str, key: str) -> Endpoint:
+    def unsaved_endpoint(self, settings: Settings, provider: str, key: str | None) -> Endpoint:
         """What a provider would be with these settings and this typed key, which may be empty.
 
-        Raises if they could not be saved, so that a test sends no key where a call could not.
+        With None it has the key that is stored for its address, if any is. Raises if the settings
+        could not be saved, so that a test sends no key where a call could not.
         """
-        check_key(key)
-        SettingsService(self._engine, self._viewer).check(settings)
-        table = settings.providers[provider]
-        address = resolve(provider, table, {}, {}).base_url
-        return resolve(provider, table, os.environ, {(provider, address): key})
+        check_key(key or "")
+        if settings != self._engine.settings:
+            SettingsService(self._engine, self._viewer).check(settings)
+        table = with_base_models(settings)[provider]
+        address = resolve(provider, table, os.environ, {}).base_url
+        keys = ProviderKeys(self._engine.db).load() if key is None else {(provider, address): key}
+        return resolve(provider, table, os.environ, keys)
+
+    @requires(Role.ADMIN)
+    async def test(
+        self, settings: Settings, endpoint: Endpoint, model: str | None
+    ) -> ConnectionTest:
+        """Send `unsaved_endpoint`'s result one small request. The result holds any error."""
+        return await check_connection(self._engine, settings, endpoint, model, self._author)
 
     @requires(Role.ADMIN)
     def facts(self, model: str) -> ModelFacts:
@@ -59,13 +75,14 @@ class ProviderService(EngineService):
     @requires(Role.ADMIN)
     async def list_models(self, provider: str) -> list[ModelInfo]:
         """Ask a saved provider for its models."""
-        return await _with_timeout(provider, self._engine.client(provider).models())
-
-    @requires(Role.ADMIN)
-    async def list_models_at(self, endpoint: Endpoint) -> list[ModelInfo]:
-        """Ask a provider that is not saved yet for its models."""
-        async with NetworkTransport() as transport:
-            return await _with_timeout(endpoint.name, ProviderClient(endpoint, transport).models())
+        client = self._engine.client(provider)
+        try:
+            return await _with_timeout(provider, client.models())
+        except ModelNotFoundError:
+            raise SettingsError(
+                f"{client.endpoint.base_url} has no list of models. If calls fail too, check that "
+                "this address ends at the version, such as /v1."
+            ) from None
 
     @requires(Role.ADMIN)
     async def list_voices(self, provider: str) -> list[str]:

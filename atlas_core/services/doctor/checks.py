@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Protocol
@@ -26,6 +27,9 @@ _LOCKER = ToolSpec(
     {"type": "object", "properties": {"locker": {"type": "integer"}}, "required": ["locker"]},
 )
 _CODE = "4711"
+# Nothing but a model's name tells what it is for.
+_EMBEDS = re.compile(r"embed|\b(?:bge|e5|gte|minilm)\b")
+_MAKES_MEDIA = re.compile(r"\b(?:image|imagen|tts|whisper|transcribe|voxtral|banana|dall-e)\b")
 _CITY = {
     "type": "object",
     "properties": {"city": {"type": "string"}},
@@ -152,3 +156,11 @@ TEXT_CHECKS = (
     Check("image", _image, input_tokens=3000),
 )
 EMBEDDING_CHECKS = (Check("embedding", _embedding),)
+
+
+def checks_of(model_id: str) -> tuple[Check, ...]:
+    """Those that suit a model. One that makes images or speech has none."""
+    name = model_id.lower()
+    if _EMBEDS.search(name):
+        return EMBEDDING_CHECKS
+    return () if _MAKES_MEDIA.search(name) else TEXT_CHECKS

@@ -1,7 +1,6 @@
 """Plans the doctor's checks, and runs them."""
 
 import asyncio
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -21,7 +20,13 @@ from atlas_core.messages import EmbeddingRequest, Request
 from atlas_core.providers.listing import ModelInfo
 from atlas_core.services.base import EngineService, requires
 from atlas_core.services.doctor import advice
-from atlas_core.services.doctor.checks import EMBEDDING_CHECKS, TEXT_CHECKS, Check, WeakAnswerError
+from atlas_core.services.doctor.checks import (
+    EMBEDDING_CHECKS,
+    TEXT_CHECKS,
+    Check,
+    WeakAnswerError,
+    checks_of,
+)
 from atlas_core.services.doctor.report import CheckResult, ModelPlan, ModelReport, Outcome, Plan
 
 #: Leaves a reasoning model room to think a little.
@@ -30,9 +35,6 @@ _HOSTED_SECONDS = 60.0
 #: A local server may have to load the model first, and may write a few tokens a second.
 _LOCAL_SECONDS = 300.0
 _LONGEST_DETAIL = 300
-# Nothing but a model's name tells what it is for.
-_EMBEDS = re.compile(r"embed|\b(?:bge|e5|gte|minilm)\b")
-_MAKES_MEDIA = re.compile(r"\b(?:image|imagen|tts|whisper|transcribe|voxtral|banana|dall-e)\b")
 
 
 class DoctorService(EngineService):
@@ -91,15 +93,8 @@ class DoctorService(EngineService):
         return [f"{provider}/{model}" for model in ids or filter(None, [usual])]
 
 
-def _checks_of(model: Model) -> tuple[Check, ...]:
-    name = model.base_id.lower()
-    if _EMBEDS.search(name):
-        return EMBEDDING_CHECKS
-    return () if _MAKES_MEDIA.search(name) else TEXT_CHECKS
-
-
 def _plan(model: Model) -> ModelPlan:
-    checks = _checks_of(model)
+    checks = checks_of(model.base_id)
     facts, output = model.facts, _OUTPUT_TOKENS
     if checks is EMBEDDING_CHECKS:
         facts, output = model.facts_for(EmbeddingRequest(())), 0
@@ -124,7 +119,7 @@ class _Examination:
         self._listed: list[ModelInfo] = []
 
     async def report(self) -> ModelReport:
-        name, checks = self._model.name, _checks_of(self._model)
+        name, checks = self._model.name, checks_of(self._model.base_id)
         if not checks:
             why = "Images and speech are too dear to try unasked. Use Try it on Providers."
             return ModelReport(name, (CheckResult("media", "skipped", why),), (), Decimal(0))

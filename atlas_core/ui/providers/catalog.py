@@ -28,11 +28,9 @@ def listed(provider: str) -> list[ModelInfo] | AtlasError | None:
         return error
 
 
-def relist(provider: str) -> list[ModelInfo]:
-    """Ask the provider again, and wait for its answer."""
-    arguments = _cache_key(provider)
-    _listing.clear(*arguments)
-    return _listing(*arguments).result()
+def relist(provider: str) -> None:
+    """Have the next look at the provider's models ask it again."""
+    _listing.clear(*_cache_key(provider))
 
 
 def model_ids(provider: str) -> list[str]:

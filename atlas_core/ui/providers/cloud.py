@@ -37,11 +37,11 @@ def inputs(preset: Preset, key: Callable[[str], str]) -> dict[str, Any]:
         with st.container(horizontal=True):
             for name in names:
                 if name == "entra_id":
-                    values[name] = st.toggle(_LABELS[name], key=key(name))
+                    values[name] = st.toggle(_LABELS[name], key=key(name), persist_state="session")
                 else:
                     hint = _PLACEHOLDERS.get((preset.name, name), "Optional")
                     values[name] = st.text_input(
-                        _LABELS[name], key=key(name), placeholder=hint
+                        _LABELS[name], key=key(name), placeholder=hint, persist_state="session"
                     ).strip()
         st.caption(_SIGN_INS[preset.name])
     return values

@@ -2,17 +2,18 @@
 
 import os
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 
-from atlas_core.errors import AtlasError, SettingsError
 from atlas_core.providers.clouds import CLOUDS
 from atlas_core.providers.endpoint import Endpoint
 from atlas_core.providers.presets import CUSTOM, PRESETS, Preset
+from atlas_core.services.doctor.connection import likeliest_first
 from atlas_core.settings import ProviderSettings, Settings, difference
-from atlas_core.ui import notices, save, session
-from atlas_core.ui.providers import cloud, connection, provider_list
+from atlas_core.settings.items import check_name
+from atlas_core.ui import notices, save, session, toolbar
+from atlas_core.ui.providers import cloud, connection, connection_test
 
 #: Names the provider that was just added, for its page to offer the next step.
 JUST_ADDED = "connect.just_added"
@@ -21,11 +22,19 @@ _CHOICES = {name: preset for name, preset in PRESETS.items() if name != "sandbox
 }
 _EXAMPLE = "https://example.com/v1"
 _EXAMPLES = {"azure": "https://RESOURCE.openai.azure.com/openai/v1"}
-Changes = dict[save.KeyPath, Any]
+
+
+class _Form(NamedTuple):
+    """What was typed."""
+
+    preset: Preset
+    name: str
+    table: dict[str, Any]
+    key: str
 
 
 def draw() -> None:
-    draft, settings = save.Draft("connect"), session.settings()
+    draft = save.Draft("connect")
     with notices.card("Connect a provider", "Paste a key, or point Atlas at your own server."):
         preset = _CHOICES[
             st.pills(
@@ -36,20 +45,41 @@ def draw() -> None:
                 format_func=lambda name: "By address" if name == "custom" else _CHOICES[name].label,
                 key=draft.key("preset"),
                 label_visibility="collapsed",
+                persist_state="session",
             )
         ]
-        name, table, key = _inputs(draft, settings, preset)
-        if missing := _missing(preset, table):
-            if _connect_button(draft):
+        form = _inputs(draft, preset)
+        # Whatever is typed, the buttons stay where they are, so that no click misses them.
+        choices, row = st.container(), st.container(horizontal=True)
+        with row:
+            connect = st.button("Connect", key=draft.key("connect"), type="primary")
+            test = connection_test.button(draft.key("test")) or connect
+        endpoint = None
+        if missing := _missing(preset, form.table):
+            if test:
                 save.warn(f"Give its {missing} first.")
+        else:
+            with notices.reported():
+                endpoint = _endpoint(draft, form)
+        model_key = draft.key(preset.name, "model")
+        model = (st.session_state.get(model_key) or "").strip() or None
+        if endpoint and test:
+            connection_test.run(draft.model.result(), endpoint, model)
+        tested = endpoint and connection_test.latest(endpoint)
+        offered = likeliest_first(endpoint, tested.listed if tested else []) if endpoint else []
+        with choices:
+            joined = _join_chain(draft, form.name, offered, model_key)
+        if not endpoint:
+            draft.model.mark_shown()
             return
-        with notices.reported():
-            if name in settings.all_providers:
-                raise SettingsError(f"providers.{name}: there is one of this name; choose another")
-            changes: Changes = {("providers", name): table}
-            providers = session.services().providers
-            endpoint = providers.unsaved_endpoint(settings.edited(changes), name, key)
-            _finish(draft, changes, endpoint, key)
+        if tested and model in (None, tested.model):
+            address_key = draft.key(preset.name, "address")
+            connection_test.show(tested, lambda url: st.session_state.update({address_key: url}))
+        if tested and tested.error:
+            connect = row.button("Save anyway", help="For a server that is down just now.")
+        if connect and not joined:
+            save.warn("Type the id of a model for chain default, or switch that off.")
+        _save(draft, endpoint, pressed=connect and joined)
 
 
 def _missing(preset: Preset, table: dict[str, Any]) -> str | None:
@@ -59,11 +89,7 @@ def _missing(preset: Preset, table: dict[str, Any]) -> str | None:
     return None if preset.base_url or table.get("base_url") else "address"
 
 
-def _inputs(
-    draft: save.Draft, settings: Settings, preset: Preset
-) -> tuple[str, dict[str, Any], str]:
-    """The new provider's name, its table and the key that was typed."""
-
+def _inputs(draft: save.Draft, preset: Preset) -> _Form:
     def key(name: str) -> str:
         return draft.key(preset.name, name)
 
@@ -71,15 +97,17 @@ def _inputs(
     is_cloud = preset.name in CLOUDS
     hosted = is_cloud or (preset.needs_key and preset.base_url)
     with more if hosted else main:
+        st.session_state.setdefault(key("address"), preset.base_url or "")
         address = st.text_input(
             "Address",
-            preset.base_url or "",
             key=key("address"),
             placeholder="The region's own" if is_cloud else _EXAMPLES.get(preset.name, _EXAMPLE),
             help="Up to and including the version.",
+            persist_state="session",
         ).strip()
     with main if preset is CUSTOM else more, st.container(horizontal=True):
-        name = st.text_input("Name", _free_name(settings, preset), key=key("name")).strip()
+        free = _free_name(draft.saved, preset)
+        name = st.text_input("Name", free, key=key("name"), persist_state="session").strip()
         protocol = preset.protocol
         if not is_cloud:  # Each of a cloud's models has its own.
             protocol = connection.choose_protocol(protocol, key("protocol"))
@@ -89,6 +117,7 @@ def _inputs(
         "Variable that holds the key",
         key=key("variable"),
         help="An environment variable of the server, in place of a typed key.",
+        persist_state="session",
     ).strip()
     found = next((each for each in preset.key_variables if os.environ.get(each)), None)
     hint = f"Optional: {found} is set" if found else "" if preset.needs_key else "If it needs one"
@@ -101,11 +130,8 @@ def _inputs(
         "base_url": None if address == preset.base_url else address,
         "api_key_env": variable,
     }
-    return name, {k: value for k, value in table.items() if value}, "" if no_key else typed
-
-
-def _connect_button(draft: save.Draft) -> bool:
-    return st.button("Connect", key=draft.key("connect"), type="primary")
+    given = {field: value for field, value in table.items() if value}
+    return _Form(preset, name, given, "" if no_key else typed)
 
 
 def _free_name(settings: Settings, preset: Preset) -> str:
@@ -113,83 +139,61 @@ def _free_name(settings: Settings, preset: Preset) -> str:
     return next(name for name in names if name not in settings.all_providers)
 
 
-def _finish(draft: save.Draft, changes: Changes, endpoint: Endpoint, key: str) -> None:
-    """Test the provider, choose its model, show the difference and save."""
-    settings = session.settings()
-    tested = draft.key("tested", endpoint.protocol, endpoint.identity)
-    choices = st.container()
-    row = st.container(horizontal=True)
-    with row:
-        connect = _connect_button(draft)
-    if row.button("Test connection", icon=":material/network_check:") or connect:
-        with st.spinner("Asking for its models…"):
-            st.session_state[tested] = _list_models(endpoint)
-    outcome: list[str] | AtlasError | None = st.session_state.get(tested)
-    if isinstance(outcome, AtlasError):
-        notices.error(outcome)
-        connect = row.button("Save anyway", help="For a server that is down, or lists no models.")
-    elif outcome is not None:
-        st.success(connection.success(endpoint, len(outcome)))
-    with choices:
-        chain = _join_chain(draft, endpoint, outcome if isinstance(outcome, list) else [])
-        changes = changes | (chain or {})
-        save.show_changes(difference(settings, settings.edited(changes)))
-    if connect and chain is None:
-        save.warn("Type the id of a model for chain default, or switch that off.")
-    elif connect:
-        save.apply(changes, note=f"Add provider {endpoint.name}")
-        provider_list.open_provider(endpoint.name)
-        draft.reset()
-        if key:
-            session.services().provider_keys.store(endpoint, key)
-        st.session_state[JUST_ADDED] = endpoint.name
-        st.rerun()
+def _endpoint(draft: save.Draft, form: _Form) -> Endpoint:
+    """Put the provider into `draft`. It gets a key that an earlier one left only if asked to."""
+    check_name("providers", form.name, draft.saved.all_providers)
+    draft.set(("providers", form.name), form.table)
+    settings, providers = draft.model.result(), session.services().providers
+    typed = providers.unsaved_endpoint(settings, form.name, form.key)
+    stored = typed if form.key else providers.unsaved_endpoint(settings, form.name, None)
+    if stored != typed and st.checkbox(
+        "Use the key that is stored from an earlier provider of this name and address. "
+        "Otherwise that key is deleted.",
+        key=draft.key("stored key", form.name, typed.base_url),
+    ):
+        return stored
+    return typed
 
 
-def _join_chain(draft: save.Draft, endpoint: Endpoint, listed: list[str]) -> Changes | None:
-    """What becomes of chain "default"; None while that waits for a model to be named."""
-    settings = session.settings()
+def _join_chain(draft: save.Draft, provider: str, offered: list[str], model_key: str) -> bool:
+    """Put the provider into chain "default", if wanted. False while that waits for a model."""
+    settings = draft.saved
     chain = settings.chains.get("default")
-    models = chain.models if chain else []
     first = not chain or all(map(settings.is_scripted, settings.models_of("default")))
+    chosen = st.selectbox(
+        "Model",
+        offered,
+        None,
+        key=model_key,
+        placeholder=next(iter(offered), "The first that it lists, or type an id"),
+        accept_new_options=True,
+        persist_state="session",
+    )
     label = (
         "Use it for chain default, in place of the sandbox"
         if first
         else "Add it to chain default, as the last fallback"
     )
-    if not st.toggle(label, first, key=draft.key("join")):
-        return {}
-    offered = _offered(endpoint, listed)
-    usual = next(iter(offered), None)
-    chosen = st.selectbox(
-        "Model",
-        offered,
-        None,
-        key=draft.key(endpoint.preset.name, "model"),
-        placeholder=usual or "The first that it lists, or type an id",
-        accept_new_options=True,
-    )
-    model = chosen or usual
-    if not model:
-        return None
-    joined = [*([] if first else models), f"{endpoint.name}/{model.strip()}"]
-    return {("chains", "default", "models"): joined}
+    if not st.toggle(label, first, key=draft.key("join", first), persist_state="session"):
+        return True
+    if model := (chosen or next(iter(offered), "")).strip():
+        before = [] if first or not chain else chain.models
+        draft.set(("chains", "default", "models"), [*before, f"{provider}/{model}"])
+    return bool(model)
 
 
-def _offered(endpoint: Endpoint, listed: list[str]) -> list[str]:
-    """The models to choose from, the likeliest first."""
-    # A list holds models that cannot chat, and nothing but their ids tells.
-    offered = sorted(listed, key=lambda model: "embed" in model.lower())
-    usual = endpoint.preset.default_model
-    if usual and (usual in listed or not listed or endpoint.base_url == endpoint.preset.base_url):
-        return list(dict.fromkeys([usual, *offered]))
-    return offered
+def _save(draft: save.Draft, endpoint: Endpoint, *, pressed: bool) -> None:
+    keys, last = session.services().provider_keys, toolbar.last_open("provider")
 
+    def saved() -> None:
+        last.next_name = endpoint.name
+        keys.forget(endpoint.name)
+        if endpoint.key and not endpoint.key_variable:
+            keys.store(endpoint, endpoint.key)
 
-def _list_models(endpoint: Endpoint) -> list[str] | AtlasError:
-    try:
-        return [
-            each.id for each in session.call(session.services().providers.list_models_at(endpoint))
-        ]
-    except AtlasError as error:
-        return error
+    if pressed:
+        st.session_state[JUST_ADDED] = endpoint.name
+    edited = draft.checked()
+    draft.save_if(pressed, edited, note=f"Add provider {endpoint.name}", on_save=saved)
+    if edited:
+        save.show_changes(difference(draft.saved, edited))

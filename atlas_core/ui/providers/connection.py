@@ -9,8 +9,8 @@ from atlas_core.providers.endpoint import Endpoint, resolve
 from atlas_core.providers.protocols.registry import all_protocols
 from atlas_core.settings import BreakerSettings, ProviderSettings, Settings
 from atlas_core.settings.providers import ProtocolName
-from atlas_core.ui import fields, format, notices, save, session
-from atlas_core.ui.providers import catalog, cloud
+from atlas_core.ui import fields, notices, save, session
+from atlas_core.ui.providers import cloud
 from atlas_core.ui.text import literal
 
 PROTOCOLS = {cast(ProtocolName, each.name): each.label for each in all_protocols()}
@@ -22,14 +22,17 @@ _PAIRS = {
 }
 
 
-def draw(draft: save.Draft, endpoint: Endpoint) -> None:
+def draw(draft: save.Draft, endpoint: Endpoint, on_screen: Endpoint) -> None:
+    """`endpoint` is the saved provider, and `on_screen` the one with the draft's changes."""
+    notice = st.container()
     if endpoint.problem:
-        save.warn(endpoint.problem)
+        with notice:
+            save.warn(endpoint.problem)
     path = ("providers", endpoint.name)
     cloud.draw(draft, endpoint)
     if session.settings().all_providers[endpoint.name].takes_key:
         with notices.card("Key", _key_status(endpoint)):
-            _key(endpoint)
+            _key(draft, on_screen)
     with notices.card("Address", "Clear a value to follow the preset."):
         preset = endpoint.preset
         inherited = ProviderSettings.model_construct(
@@ -75,20 +78,7 @@ def breaker(draft: save.Draft, endpoint: Endpoint) -> None:
         fields.table(draft, path, BreakerSettings, inherited=draft.saved.breaker)
 
 
-def test(endpoint: Endpoint) -> None:
-    with notices.reported(), st.spinner("Asking for its models…"):
-        models = catalog.relist(endpoint.name)
-        st.success(success(endpoint, len(models)))
-
-
-def success(endpoint: Endpoint, models: int) -> str:
-    """What a test of the connection has shown."""
-    if endpoint.cloud:
-        return "It has credentials. Only a real request proves them, so run the doctor next."
-    return f"It responds, and lists {format.plural(models, 'model')}."
-
-
-def warnings(endpoint: Endpoint, edited: Settings) -> list[str]:
+def warnings(endpoint: Endpoint, on_screen: Endpoint, edited: Settings) -> list[str]:
     provider = edited.providers.get(endpoint.name)
     if provider is None:
         return []
@@ -99,14 +89,15 @@ def warnings(endpoint: Endpoint, edited: Settings) -> list[str]:
         return [f"The key in {name} will be sent to the new address." for name in variables]
     if moved.sign_in:
         return ["The server's cloud credentials will be used at the new address."]
-    if endpoint.key and not endpoint.key_variable:
-        return ["The stored key is not sent to a new address. Type it again after saving."]
+    if endpoint.key and not endpoint.key_variable and not on_screen.key:
+        return ["The stored key is not sent to a new address. Type it again under Key."]
     return []
 
 
 def choose_protocol(first: ProtocolName, key: str) -> ProtocolName:
     names = list(PROTOCOLS)
-    return st.selectbox("Protocol", names, names.index(first), PROTOCOLS.__getitem__, key=key)
+    index, label = names.index(first), PROTOCOLS.__getitem__
+    return st.selectbox("Protocol", names, index, label, key=key, persist_state="session")
 
 
 def key_input(key: str, hint: str, *, disabled: bool = False) -> str:
@@ -118,27 +109,48 @@ def key_input(key: str, hint: str, *, disabled: bool = False) -> str:
         placeholder=hint,
         help="Stored encrypted, for this address only, and never shown again.",
         disabled=disabled,
+        persist_state="session",
     ).strip()
 
 
-def _key(endpoint: Endpoint) -> None:
-    with (
-        st.form(f"key.{endpoint.name}", clear_on_submit=True, border=False),
-        st.container(horizontal=True, vertical_alignment="bottom"),
-    ):
-        key = key_input(f"key.{endpoint.name}.typed", "Paste a new key")
-        store = st.form_submit_button("Save key")
-        stored = bool(endpoint.key and not endpoint.key_variable)
-        forget = stored and st.form_submit_button("Remove key", type="tertiary")
+def typed_key(draft: save.Draft) -> str:
+    """What is in the box for a new key."""
+    return str(st.session_state.get(_key_box(draft), "")).strip()
+
+
+def _key_box(draft: save.Draft) -> str:
+    return draft.key("key", len(_saved_keys(draft)))
+
+
+def _saved_keys(draft: save.Draft) -> list[str]:
+    """The address of each key that was saved from this draft. One more empties the box."""
+    addresses: list[str] = st.session_state.setdefault(draft.key("saved keys"), [])
+    return addresses
+
+
+def _key(draft: save.Draft, on_screen: Endpoint) -> None:
+    keys, name = session.services().provider_keys, on_screen.name
+    confirmations, saved_keys = notices.confirmations(), _saved_keys(draft)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        key = key_input(_key_box(draft), "Paste a new key")
+        store = st.button("Save key", key=draft.key("save key"))
+        forget = False
+        if keys.is_stored(name):
+            with st.popover("Remove key", type="tertiary", key=draft.key("remove key")):
+                st.markdown(literal(f"Delete the stored key of {name}? Nothing can restore it."))
+                forget = st.button("Delete the key", type="primary", key=draft.key("forget"))
     with notices.reported():
         if store and key:
-            session.services().provider_keys.store(endpoint, key)
-            notices.confirm("The key is saved.")
-            st.rerun()
-        if forget:
-            session.services().provider_keys.forget(endpoint.name)
-            notices.confirm("The key is removed.")
-            st.rerun()
+            keys.store(on_screen, key)
+            saved_keys.append(on_screen.base_url)
+            words = f"The key of {name} is saved, for {on_screen.base_url}."
+        elif forget:
+            keys.forget(name)
+            words = f"The key of {name} is removed."
+        else:
+            return
+        confirmations.append((words, ":material/check_circle:"))
+        st.rerun()
 
 
 def _key_status(endpoint: Endpoint) -> str:

@@ -1,61 +1,113 @@
 """One provider's page."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from atlas_core.common.model_name import ModelName
+from atlas_core.errors import AtlasError
 from atlas_core.providers.capabilities import LABELS, capabilities
 from atlas_core.providers.endpoint import Endpoint
-from atlas_core.ui import save, session, theme
-from atlas_core.ui.providers import connect, connection, faults, models, try_it
+from atlas_core.services.doctor.checks import checks_of
+from atlas_core.services.doctor.connection import text_models_first
+from atlas_core.settings import Settings
+from atlas_core.ui import notices, save, session, theme, toolbar
+from atlas_core.ui.providers import (
+    catalog,
+    connect,
+    connection,
+    connection_test,
+    faults,
+    models,
+    try_it,
+)
 from atlas_core.ui.text import literal
 
 
 def draw(name: str) -> None:
-    endpoint = session.services().providers.endpoint(name)
     draft = save.Draft(f"provider.{name}")
-    removing = draft.key("removing")
-    with st.container(horizontal=True, vertical_alignment="center"):
+    if name not in draft.saved.all_providers:
+        st.header(literal(name), anchor=False)
+        draft.review(note=f"Edit provider {name}")
+        return
+    endpoint = session.services().providers.endpoint(name)
+    row = st.container(horizontal=True, vertical_alignment="center")
+    with row:
         with st.container(gap=None):
             st.header(literal(name), anchor=False)
             st.caption(_summary(endpoint))
-        tested = not endpoint.scripted and st.button(
-            "Test connection", icon=":material/network_check:"
-        )
-        if (
-            name != "sandbox"
-            and not save.read_only()
-            and st.button("Remove", icon=":material/delete:")
-        ):
-            st.session_state[removing] = True
-    if st.session_state.get(removing):
-        _remove(draft, endpoint)
+        testing = not endpoint.scripted and connection_test.button(draft.key("test"))
+    if name != "sandbox" and _removing(row, name):
         return
+    key, on_screen = connection.typed_key(draft), endpoint
     with st.container():
         st.markdown(_abilities(endpoint))
-        if tested:
-            connection.test(endpoint)
-        elif st.session_state.get(connect.JUST_ADDED) == name:
+        if not endpoint.scripted:
+            on_screen = _test(draft, name, key, pressed=testing) or endpoint
+        if st.session_state.get(connect.JUST_ADDED) == name:
             _next_step(name)
 
     first = "Faults" if endpoint.scripted else "Connection"
-    # Every tab is drawn in each run, so that one draft holds the changes of them all.
     tabs = st.tabs([first, "Models and prices", "Try it", "Breaker"], key=f"tabs.{name}")
     with tabs[0]:
         if endpoint.scripted:
             faults.draw()
         else:
-            connection.draw(draft, endpoint)
+            connection.draw(draft, endpoint, on_screen)
     with tabs[1]:
         models.draw(draft, name)
     with tabs[2]:
+        with st.container():
+            if on_screen != endpoint:
+                save.warn("This tries the saved provider. Test connection tries your changes.")
         try_it.draw(endpoint)
     with tabs[3]:
         connection.breaker(draft, endpoint)
+    keys = session.services().provider_keys
     with st.bottom:
         draft.review(
             note=f"Edit provider {name}",
-            warnings=lambda edited: connection.warnings(endpoint, edited),
+            warnings=lambda edited: connection.warnings(endpoint, on_screen, edited),
+            on_save=(lambda: keys.store(on_screen, key)) if key else None,
         )
+
+
+def _test(draft: save.Draft, name: str, key: str, *, pressed: bool) -> Endpoint | None:
+    """Test the provider as it is on screen, and return that; None while it is not valid."""
+    try:
+        settings = draft.model.result()
+        on_screen = session.services().providers.unsaved_endpoint(settings, name, key or None)
+    except AtlasError as error:
+        if key:
+            draft.refuse(error.user_message)
+        if pressed:
+            notices.error(error)
+        return None
+    if pressed:
+        catalog.relist(name)
+        connection_test.run(settings, on_screen, _model_in_use(settings, name))
+    if test := connection_test.latest(on_screen):
+        path = ("providers", name, "base_url")
+        connection_test.show(test, lambda address: draft.edit({path: address}))
+    return on_screen
+
+
+def _model_in_use(settings: Settings, provider: str) -> str | None:
+    chained = map(ModelName.parse, settings.listed_models())
+    ids = [model for owner, model in chained if owner == provider]
+    named = text_models_first([*ids, *settings.providers[provider].models])
+    return next(filter(checks_of, named), None)
+
+
+def _removing(row: DeltaGenerator, name: str) -> bool:
+    keys = session.services().provider_keys
+    lost = "Its stored key is deleted, and a rollback cannot restore that."
+    return toolbar.deleting(
+        row,
+        ("providers", name),
+        verb="Remove",
+        notes=[lost] if keys.is_stored(name) else [],
+        on_delete=lambda: keys.forget(name),
+    )
 
 
 def _summary(endpoint: Endpoint) -> str:
@@ -86,26 +138,3 @@ def _next_step(name: str) -> None:
         else:
             st.markdown("It is saved. Its place in each chain is yours to set.", width="stretch")
             st.page_link("pages/chains.py", label="Open Chains", icon=":material/link:")
-
-
-def _remove(draft: save.Draft, endpoint: Endpoint) -> None:
-    def stays(model: str) -> bool:
-        return ModelName.parse(model).provider != endpoint.name
-
-    for name, pool in draft.saved.pools.items():
-        kept = list(filter(stays, pool.models))
-        draft.set(("pools", name), {"models": kept} if kept else None)
-    for name, chain in draft.saved.chains.items():
-        kept = [entry for entry in chain.models if any(map(stays, draft.saved.members_of(entry)))]
-        if not kept:
-            save.warn(f"Chain {name} has no other model. Give it one on the Chains page first.")
-        draft.set(("chains", name, "models"), kept)
-    draft.set(("providers", endpoint.name), None)
-    draft.review(
-        note=f"Remove provider {endpoint.name}",
-        label="Remove provider",
-        warnings=lambda _: [
-            "A key that was typed for it is deleted; a rollback cannot restore it."
-        ],
-        on_save=lambda: session.services().provider_keys.forget(endpoint.name),
-    )

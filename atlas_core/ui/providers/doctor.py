@@ -4,11 +4,14 @@ from dataclasses import replace
 
 import streamlit as st
 
+from atlas_core.common.model_name import ModelName
+from atlas_core.providers.endpoint import Endpoint
 from atlas_core.services.doctor import ModelReport
-from atlas_core.ui import format, notices, session
+from atlas_core.ui import format, notices, save, session
 from atlas_core.ui.text import literal
 
 _JOB = "doctor.job"
+_CHECKED = "doctor.checked"
 _BADGES = {
     "ok": ":green-badge[:material/check: Works]",
     "warning": ":orange-badge[:material/warning: Weak]",
@@ -32,7 +35,7 @@ def draw() -> None:
         )
         if chosen:
             plan = replace(plan, models=tuple(each for each in plan.models if each.model in chosen))
-        job, _, _ = st.session_state.get(_JOB, (None, 0, []))
+        job, *_ = st.session_state.get(_JOB, (None,))
         running = bool(job and not job.outcome.done())
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(literal(plan.summary), width="stretch")
@@ -40,13 +43,26 @@ def draw() -> None:
                 reports: list[ModelReport] = []
                 job = session.submit(doctor.run(plan, reports.append))
                 st.session_state[_JOB] = (job, len(plan.models), reports)
+                st.session_state[_CHECKED] = (session.now(), _endpoints())
                 st.rerun()
     if running:
         _progress()
     elif job:
+        time, then = st.session_state[_CHECKED]
+        st.caption(f"Checked on {format.moment(time, session.viewer().zone)}.")
+        now = _endpoints()
         with notices.reported():
             for report in job.outcome.result():
-                _report(report)
+                provider = ModelName.parse(report.model).provider
+                if then.get(provider) == now.get(provider):
+                    _report(report)
+                else:
+                    save.warn(f"{report.model} has changed since its checks. Run them again.")
+
+
+def _endpoints() -> dict[str, Endpoint]:
+    providers = session.services().providers
+    return {name: providers.endpoint(name) for name in session.settings().all_providers}
 
 
 @st.fragment(run_every=0.5)

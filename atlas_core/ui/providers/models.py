@@ -37,7 +37,7 @@ def draw(draft: save.Draft, provider: str) -> None:
             placeholder="Choose, or type its id",
             accept_new_options=True,
         )
-        # Models that were opened before stay on the page, and their changes in the draft.
+        # Models that were opened before stay on the page, with their changes.
         opened: list[str] = st.session_state.setdefault(draft.key("opened"), [])
         if (model := (chosen or "").strip()) and model not in opened:
             opened.insert(0, model)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from atlas_core.providers.endpoint import Endpoint
-from atlas_core.ui import notices, save, session, theme
+from atlas_core.ui import notices, save, session, theme, toolbar
 from atlas_core.ui.text import literal
 
 #: In the address, it opens the doctor.
@@ -13,12 +13,17 @@ _OPEN = "provider_list.open"
 
 def chosen() -> str | None:
     """The provider in the address, or else the first real one; None for the form that adds one."""
-    settings = session.settings()
-    if (asked := st.query_params.get("provider")) in settings.all_providers:
-        return asked
-    if "add" in st.query_params or DOCTOR in st.query_params:
+    settings, last = session.settings(), toolbar.last_open("provider")
+    if last.next_name:
+        st.query_params.clear()
+    elif "add" in st.query_params or DOCTOR in st.query_params:
         return None
-    return next((name for name in settings.providers if not settings.is_scripted(name)), None)
+    real = next((name for name in settings.providers if not settings.is_scripted(name)), None)
+    name = toolbar.current("provider", settings.all_providers, real)
+    # One that is not saved stays open only while it has edits that another save cut off.
+    if name and name not in settings.all_providers:
+        return name if save.Draft(f"provider.{name}").model.removed() else real
+    return name
 
 
 def open_provider(name: str | None) -> None:
@@ -29,7 +34,7 @@ def draw(current: str | None) -> None:
     settings, providers = session.settings(), session.services().providers
     names = sorted(settings.all_providers, key=settings.is_scripted)
     with notices.card("Your providers"):
-        st.session_state[_OPEN] = current
+        st.session_state[_OPEN] = current if current in names else None
         st.radio(
             "Provider to show",
             names,

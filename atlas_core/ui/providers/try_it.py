@@ -18,7 +18,7 @@ from atlas_core.messages import (
 )
 from atlas_core.providers.capabilities import LABELS, capabilities
 from atlas_core.providers.endpoint import Endpoint
-from atlas_core.ui import clipboard, format, notices, session, text, theme
+from atlas_core.ui import clipboard, format, notices, save, session, text, theme
 from atlas_core.ui.providers import catalog
 
 _EXAMPLES = {
@@ -57,7 +57,10 @@ def draw(endpoint: Endpoint) -> None:
             accept_new_options=True,
         )
         request = _request(ability, key, endpoint)
-        if st.button("Send", type="primary", disabled=not (model and request)) and request:
+        pressed = st.button("Send", type="primary")
+        if pressed and not (model and request):
+            save.warn("Choose a model, and give it something to work on.")
+        elif pressed and request:
             with notices.reported(), st.spinner("Waiting for the answer…", show_time=True):
                 call = session.services().providers.try_model(f"{name}/{model}", request)
                 _show(session.call(call))
