@@ -181,7 +181,7 @@ def _block(part: Part, target: Target) -> Json:
 
 def _content(blocks: list[Json], separator: str) -> str | list[Json]:
     """One string where the blocks are bare text, since not every server takes a list."""
-    if all(block.keys() == {"type", "text"} for block in blocks):
+    if all(block.keys() == {"type", "text"} and block["type"] == "text" for block in blocks):
         return separator.join(block["text"] for block in blocks)
     return blocks
 

@@ -173,7 +173,7 @@ def _content(message: Message, target: Target) -> str | list[Json]:
             if part.cache and target.preset.chat.takes_cache_marks:
                 block["cache_control"] = without_none({"type": "ephemeral", "ttl": part.cache.ttl})
             blocks.append(block)
-    if all(block.keys() == {"type", "text"} for block in blocks):
+    if all(block.keys() == {"type", "text"} and block["type"] == "text" for block in blocks):
         return "\n".join([block["text"] for block in blocks])
     return blocks
 

@@ -107,7 +107,7 @@ def _items(message: Message, target: Target) -> list[Json]:
 
 def _content(parts: Sequence[Part], target: Target) -> str | list[Json]:
     blocks = [block for part in parts if (block := _block(part) | target.state_of(part))]
-    if all(block.keys() == {"type", "text"} for block in blocks):
+    if all(block.keys() == {"type", "text"} and block["type"] == "input_text" for block in blocks):
         return "\n".join(block["text"] for block in blocks)
     return blocks
 
