@@ -1,10 +1,10 @@
-"""Fuzzes the stream parser, the four decoders and the gateway's request readers with atheris.
+"""Fuzzes the readers of providers' replies, clients' requests and settings files with atheris.
 
     python -m benchmarks.fuzz                        # every target, two minutes each
     python -m benchmarks.fuzz gemini --seconds 600
 
-Any bytes must give a typed error or a usable reply; replies.py and requests.py in tests/robustness
-say exactly what.
+Any bytes must give a typed error or a usable result; replies.py, requests.py and files.py in
+tests/robustness say exactly what.
 An input that does not is saved as TARGET-crash-… in the current folder, and the exit status is 1.
 """
 
@@ -20,12 +20,14 @@ from random import Random
 
 import atheris
 
-with atheris.instrument_imports(include=["atlas_core.providers", "atlas_core.gateway"]):
-    from tests.robustness import replies, requests
+_COVERED = [f"atlas_core.{name}" for name in ("providers", "gateway", "importer", "settings")]
+
+with atheris.instrument_imports(include=_COVERED):
+    from tests.robustness import files, replies, requests
 
     # Each loads its protocol's modules, which must happen here for them to be instrumented.
-    SEEDS = {target: replies.seeds(target) for target in replies.TARGETS}
-    SEEDS |= {target: requests.seeds(target) for target in requests.TARGETS}
+    SEEDS = {name: each.seeds(name) for each in (replies, requests, files) for name in each.TARGETS}
+    SEEDS[requests.RELAYED] = requests.seeds(requests.RELAYED)
 
 
 def mutate(mutated, data, size, seed):
@@ -33,25 +35,34 @@ def mutate(mutated, data, size, seed):
     return atheris.Mutate(data, size) if dice.random() < 0.4 else mutated(data, dice)[:size]
 
 
-def fuzz(target, seconds, corpus):
-    """It ends the process."""
-    for number, seed in enumerate(SEEDS[target]):
-        Path(corpus, str(number)).write_bytes(seed)
-    if target in requests.TARGETS:
-        # libFuzzer passes over hidden folders.
-        os.environ.pop("ATLAS_DATABASE_URL", None)
-        os.environ["ATLAS_HOME"] = str(Path(corpus, ".home"))
-        check, mutated = partial(requests.GatewayBench().check, target), requests.mutated
-    else:
+def _check_and_mutation(target):
+    if target in files.TARGETS:
+        return files.TARGETS[target], files.mutated
+    if target in replies.TARGETS:
         check, mutated = replies.TARGETS[target], replies.mutated
+    elif target == requests.RELAYED:
+        check, mutated = requests.GatewayBench().check_relayed, requests.mutated_reply
+    else:
+        check, mutated = partial(requests.GatewayBench().check, target), requests.mutated
     loop = asyncio.new_event_loop()
-    options = [f"-max_total_time={seconds}", f"-artifact_prefix={target}-", "-seed=1"]
+    return lambda data: loop.run_until_complete(check(data)), mutated
+
+
+def fuzz(target, seconds, seed, corpus):
+    """It ends the process."""
+    for number, data in enumerate(SEEDS[target]):
+        Path(corpus, str(number)).write_bytes(data)
+    # libFuzzer passes over hidden folders.
+    os.environ["ATLAS_HOME"] = str(Path(corpus, ".home"))
+    os.environ.pop("ATLAS_DATABASE_URL", None)
+    check, mutated = _check_and_mutation(target)
+
+    def test(data):
+        check(data)  # libFuzzer would give a meaning to its result.
+
+    options = [f"-max_total_time={seconds}", f"-artifact_prefix={target}-", f"-seed={seed}"]
     options += ["-max_len=16384", "-timeout=10", "-rss_limit_mb=1024", "-print_final_stats=1"]
-    atheris.Setup(
-        [sys.argv[0], corpus, *options],
-        lambda data: loop.run_until_complete(check(data)),
-        custom_mutator=partial(mutate, mutated),
-    )
+    atheris.Setup([sys.argv[0], corpus, *options], test, custom_mutator=partial(mutate, mutated))
     atheris.Fuzz()
 
 
@@ -59,17 +70,19 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("target", nargs="?", choices=list(SEEDS))
     parser.add_argument("--seconds", type=int, default=120)
+    parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
         "--corpus", help="Fuzz in this process, and keep the inputs in this folder."
     )
     options = parser.parse_args()
     if options.corpus and options.target:
-        fuzz(options.target, options.seconds, options.corpus)
+        fuzz(options.target, options.seconds, options.seed, options.corpus)
     failed = False
     for target in [options.target] if options.target else SEEDS:
         with tempfile.TemporaryDirectory() as corpus:
             command = [sys.executable, "-m", "benchmarks.fuzz", target, "--corpus", corpus]
-            done = subprocess.run([*command, f"--seconds={options.seconds}"], capture_output=True)
+            command += [f"--seconds={options.seconds}", f"--seed={options.seed}"]
+            done = subprocess.run(command, capture_output=True)
         lines = (done.stderr + done.stdout).decode(errors="replace").splitlines()
         failed |= done.returncode != 0
         shown = lines[-60:] if done.returncode else [line for line in lines if "\tDONE" in line]

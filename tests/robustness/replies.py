@@ -1,10 +1,13 @@
 """Any bytes as a provider's reply: what must hold, the replies to start from, and their mutation.
 
 An input is a byte of flags, a byte that sets the size of the network's pieces, and the body.
+For "bedrock", each line of the body stands for a frame. For "headers", its first line holds them.
 """
 
 import asyncio
+import base64
 import json
+import math
 import re
 from contextlib import suppress
 from functools import cache, partial
@@ -13,10 +16,11 @@ from pathlib import Path
 import httpx
 import orjson
 
-import atlas_core.providers
+import atlas_core
 from atlas_core.errors import ATTEMPT_ERRORS, ProviderError
 from atlas_core.messages import Message, Request
 from atlas_core.providers.client import ProviderClient
+from atlas_core.providers.clouds.event_stream import MEDIA_TYPE
 from atlas_core.providers.endpoint import resolve
 from atlas_core.providers.scripted import Call, Fail, Say, ScriptedProvider
 from atlas_core.providers.sse import EventParser
@@ -24,6 +28,7 @@ from atlas_core.providers.tokens import estimate_input_tokens
 from atlas_core.records.conversations import MessageEntry
 from atlas_core.settings.providers import ProviderSettings
 from atlas_core.store import entries
+from tests.providers.clouds.frames import frame
 from tests.providers.wires import Heard
 from tests.support.provider import PROTOCOLS
 
@@ -45,18 +50,36 @@ _ODD_VALUES = (
     *(None, True, 0, -1, 1, 0.5, 1e308, 2**64, "", " ", "\0", "\ud83d", "\ude9a", "{", "{}", "[1]"),
     *([], {}, [None], [[]], [{}], {"": None}, "x" * 300, _KEY, '{"a": "\\ud83d"}', '"\\"x\\""'),
 )
+_DATE = "Fri, 01 Jan 2027 12:00:00 GMT"
+_HEADERS = (
+    {"retry-after": "Fri, 01 Jan 2027 12:00:30 GMT", "date": _DATE, "x-should-retry": "true"},
+    {"retry-after-ms": "250", "x-request-id": "req_1", "content-type": "application/json"},
+    {
+        f"x-ratelimit-{field}-{unit}": value
+        for field, value in {"limit": "600", "remaining": "599", "reset": "6m0.5s"}.items()
+        for unit in ("requests", "tokens")
+    },
+    {"date": _DATE}
+    | {
+        f"anthropic-ratelimit-{unit}-{field}": value
+        for field, value in {"limit": "50", "remaining": "0", "reset": "2027-01-01T12:01Z"}.items()
+        for unit in ("requests", "input-tokens")
+    },
+)
 #: Stands for a value that is nested more deeply than `json` can write.
 _DEEP = "\1deep"
 
 
-class _Wire(httpx.AsyncBaseTransport, httpx.AsyncByteStream):
+class Wire(httpx.AsyncBaseTransport, httpx.AsyncByteStream):
+    """Answers every request with the input `data`."""
+
     def __init__(self):
-        self.data = b"\0\0"
+        self.data, self.headers = b"\0\0", {}
 
     async def handle_async_request(self, request):
         flags = self.data[0]
         headers = {"content-type": "text/event-stream"} if flags & EVENTS else {}
-        return httpx.Response(STATUSES[flags >> 5], headers=headers, stream=self)
+        return httpx.Response(STATUSES[flags >> 5], headers=headers | self.headers, stream=self)
 
     async def __aiter__(self):
         for piece in _pieces(self.data):
@@ -71,13 +94,16 @@ def _pieces(data):
 
 
 def _client(protocol, transport):
-    table = ProviderSettings(protocol=protocol, base_url="http://provider.test/v1", api_key_env="K")
-    return ProviderClient(resolve("a", table, {"K": _KEY}, {}), transport)
+    table = {"protocol": protocol}
+    if protocol == "bedrock":
+        table = {"preset": "bedrock", "protocol": "anthropic", "region": "eu-west-1"}
+    settings = ProviderSettings(**table, base_url="http://provider.test/v1", api_key_env="K")
+    return ProviderClient(resolve("a", settings, {"K": _KEY}, {}), transport)
 
 
 @cache
 def _bench(protocol):
-    wire = _Wire()
+    wire = Wire()
     return wire, _client(protocol, wire)
 
 
@@ -87,18 +113,23 @@ async def _ask(client, messages, shown=None):
     return await client.stream("model", Request(messages), shown, connect_timeout=1)
 
 
-async def check_decoder(protocol, data):
+async def check_decoder(protocol, data, headers=None):
     """A typed error without the key, or an answer that can be shown, stored and sent back."""
     wire, client = _bench(protocol)
     wire.data = data = data.ljust(2, b"\0")
+    wire.headers = headers or {}
     shown = Heard() if data[0] & STREAMED else None
     try:
-        message = (await _ask(client, (_QUESTION,), shown)).message
+        answer = await _ask(client, (_QUESTION,), shown)
     except ProviderError as error:
+        assert 0 <= (error.retry_after or 0) < math.inf
         said = [error.user_message, error.provider_message, error.code, error.provider_request_id]
         assert _KEY.encode() not in orjson.dumps(said) + repr(error.response_body).encode()
         orjson.dumps(shown and shown.pieces)
-        return
+        return False
+    message = answer.message
+    for window in filter(None, answer.rate_limits or ()):
+        assert all(0 <= (number or 0) < 2**63 for number in window)
     assert shown is None or "".join(shown.pieces) == message.text
     orjson.dumps([message.text, [(call.id, call.name) for call in message.tool_calls]])
     assert entries.decode(*entries.encode(MessageEntry(message))).message == message
@@ -110,6 +141,35 @@ async def check_decoder(protocol, data):
     for other in PROTOCOLS:
         with suppress(ProviderError):
             await _ask(_bench(other)[1], history)
+    return True
+
+
+async def check_bedrock(data):
+    """The frames get right checksums, which no mutation would find."""
+    frames = b"".join(map(_framed, filter(None, data[2:].split(b"\n"))))
+    return await check_decoder("bedrock", data[:2] + frames, {"content-type": MEDIA_TYPE})
+
+
+def _framed(line):
+    """Of a JSON object, names that begin with a colon are headers. Other bytes are raw headers."""
+    try:
+        fields = json.loads(line)
+        headers = {k: v for k, v in fields.items() if k.startswith(":") and isinstance(v, str)}
+        if "event" in fields:
+            fields["bytes"] = base64.b64encode(json.dumps(fields["event"]).encode()).decode()
+        return frame(headers, json.dumps(fields).encode())
+    except (ValueError, AttributeError, RecursionError, OverflowError):
+        return frame({}, b"{}", line)
+
+
+async def check_headers(data):
+    """Waits and rate limits are numbers that can be computed with and stored."""
+    first, _, body = data[2:].partition(b"\n")
+    try:
+        headers = {k.encode(): str(v).encode("latin-1") for k, v in json.loads(first).items()}
+    except (ValueError, AttributeError, RecursionError):
+        return False
+    return await check_decoder("openai_chat", data[:2] + body, headers)
 
 
 async def check_parser(data):
@@ -124,6 +184,7 @@ async def check_parser(data):
 
 
 TARGETS = {"parser": check_parser} | {name: partial(check_decoder, name) for name in PROTOCOLS}
+TARGETS |= {"bedrock": check_bedrock, "headers": check_headers}
 
 
 class _Recorder(ScriptedProvider):
@@ -148,6 +209,12 @@ def seeds(target):
             await _ask(_client(protocol, recorder), (_QUESTION,), shown)
         return recorder.recorded
 
+    if target == "bedrock":
+        return [_as_frames(seed) for seed in seeds("anthropic") if seed[0] == STREAMED | EVENTS]
+    if target == "headers":
+        one_of_each = {seed[0]: seed for seed in reversed(seeds("openai_chat"))}.values()
+        lines = [orjson.dumps(headers) + b"\n" for headers in _HEADERS]
+        return [seed[:2] + line + seed[2:] for seed in one_of_each for line in lines]
     return [
         asyncio.run(record(protocol, step, shown))
         for protocol in (PROTOCOLS if target == "parser" else [target])
@@ -156,13 +223,27 @@ def seeds(target):
     ]
 
 
+def _as_frames(seed):
+    frames = [
+        {":message-type": "exception", ":exception-type": "throttlingException", **event["error"]}
+        if "error" in event
+        else {":message-type": "event", ":event-type": "chunk", "event": event}
+        for event in map(json.loads, re.findall(rb"^data: (.*\})$", seed, re.MULTILINE))
+    ]
+    return seed[:2] + b"\n".join(map(orjson.dumps, frames))
+
+
+def words_in(*patterns):
+    """The names that these source files look for, which coverage cannot find inside a C parser."""
+    files = (file for each in patterns for file in Path(atlas_core.__file__).parent.glob(each))
+    return sorted(set(re.findall(r'"([\w.:-]{1,50})"', "".join(map(Path.read_text, files)))))
+
+
 @cache
 def _words():
-    """Every name that the decoders look for, which coverage cannot find inside a C parser."""
-    folder = Path(atlas_core.providers.__file__).parent
-    files = [*folder.glob("protocols/*/decode.py"), *folder.glob("faults/report.py")]
-    source = "".join(file.read_text() for file in [*files, folder / "protocols" / "answer.py"])
-    return sorted(set(re.findall(r'"([\w.]{2,50})"', source)))
+    files = ("protocols/*/decode.py", "protocols/answer.py", "faults/report.py", "faults/waits.py")
+    files += ("clouds/event_stream.py", "rate_limits.py", "stated_cost.py")
+    return words_in(*(f"providers/{each}" for each in files))
 
 
 def mutated(data, dice, words=None):

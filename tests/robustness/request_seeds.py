@@ -80,6 +80,10 @@ _RESPONSES_OPTIONS = {
     "metadata": {"team": "shop"},
     "previous_response_id": None,
 }
+_RESPONSES_STORED = {
+    "previous_response_id": "RESPONSE",
+    "input": [{"type": "item_reference", "id": "ITEM"}, {"role": "user", "content": "Go on"}],
+}
 
 _IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "aW1n"}}
 _DOCUMENT = {
@@ -133,7 +137,7 @@ def _form(**fields):
 
 BODIES = {
     "/chat/completions": _both_ways(_CHAT_TOOLS, _CHAT_OPTIONS),
-    "/responses": _both_ways(_RESPONSES_TOOLS, _RESPONSES_OPTIONS),
+    "/responses": _both_ways(_RESPONSES_TOOLS, _RESPONSES_OPTIONS, _RESPONSES_STORED),
     "/messages": _both_ways(_MESSAGES_TOOLS, _MESSAGES_OPTIONS),
     "/messages/count_tokens": _named(_MESSAGES_TOOLS),
     "/embeddings": _named(

@@ -31,6 +31,13 @@ def test_a_mutated_reply_gives_an_answer_or_a_typed_error(target):
     check(target, inputs)
 
 
+@pytest.mark.parametrize("target", ["bedrock", "headers"])
+def test_the_seeds_have_answers_and_errors(target):
+    answered = {asyncio.run(replies.TARGETS[target](seed)) for seed in replies.seeds(target)}
+
+    assert answered == {True, False}
+
+
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_a_value_nested_a_thousand_deep_in_any_place_gives_a_typed_error(protocol):
     inputs = [

@@ -1,8 +1,5 @@
-import base64
 import json
-import struct
 import sys
-import zlib
 from datetime import UTC, datetime
 
 import httpx
@@ -19,6 +16,7 @@ from atlas_core.providers.clouds.event_stream import MEDIA_TYPE, FrameParser
 from atlas_core.providers.endpoint import resolve
 from atlas_core.providers.scripted import Raw
 from atlas_core.settings import ProviderSettings
+from tests.providers.clouds.frames import chunk, frame
 from tests.providers.wires import GREETING, GREETINGS, document
 
 CLAUDE = "global.anthropic.claude-sonnet-5-6"
@@ -49,21 +47,6 @@ def botocore_client(server):
     return Session().create_client(
         "bedrock-runtime", "eu-west-1", endpoint_url=address(server), config=once
     )
-
-
-def frame(headers, payload, other_headers=b""):
-    head = other_headers + b"".join(
-        bytes([len(name)]) + name + b"\x07" + len(value).to_bytes(2) + value
-        for name, value in ((name.encode(), value.encode()) for name, value in headers.items())
-    )
-    lengths = struct.pack(">II", 16 + len(head) + len(payload), len(head))
-    body = lengths + zlib.crc32(lengths).to_bytes(4) + head + payload
-    return body + zlib.crc32(body).to_bytes(4)
-
-
-def chunk(event):
-    payload = {"bytes": base64.b64encode(json.dumps(event, indent=1).encode()).decode(), "p": "ab"}
-    return frame({":message-type": "event", ":event-type": "chunk"}, json.dumps(payload).encode())
 
 
 def exception(name):
