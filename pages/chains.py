@@ -1,13 +1,16 @@
 """Fallback chains, pools, limits, retries, timeouts and breakers, with the settings' history."""
 
 from atlas_core.access import Role
-from atlas_core.ui import notices, session
-from atlas_core.ui.chains import editor, history, pools, rate_limits, transfer
+from atlas_core.ui import clicks, notices, session
+from atlas_core.ui.chains import editor, history, markup, observed, pools, rate_limits, transfer
 from atlas_core.ui.providers import catalog
 
 session.authorize(Role.ADMIN)
 notices.heading("Chains", "Which models answer, in what order, and how long Atlas keeps trying.")
 
+markup.load_style()
+if session.came_from_another_page():
+    observed.forget()
 views = {
     "Chains": editor.chain,
     "Pools": pools.draw,
@@ -17,4 +20,5 @@ views = {
     "Import and export": transfer.draw,
 }
 notices.tabs(views)
+clicks.guard()
 catalog.rerun_when_listed()

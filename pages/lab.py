@@ -3,12 +3,14 @@
 import streamlit as st
 
 from atlas_core.access import Role
-from atlas_core.ui import notices, save, session
-from atlas_core.ui.lab import comparison, hedging, pools, replay, scenarios, sliders, suggestions
+from atlas_core.ui import clicks, notices, save, session
+from atlas_core.ui.lab import comparison, controls, hedging, pools, replay, scenarios, suggestions
 
 session.authorize(Role.OPERATOR)
 notices.heading("Lab", "See what a setting would do before you save it. Nothing is sent or logged.")
 
+if session.came_from_another_page():
+    replay.unpin()
 draft = save.Draft("lab")
 sources = {"Scenario": scenarios.choose, "Replay an incident": replay.choose}
 source = st.segmented_control(
@@ -17,15 +19,18 @@ source = st.segmented_control(
     default="Replay an incident" if "since" in st.query_params else "Scenario",
     required=True,
     label_visibility="collapsed",
+    on_change=replay.unpin,
 )
-if experiment := sources[source](draft.saved):
-    controls, results = st.columns([2, 5])
-    with controls:
-        overrides = sliders.draw(draft, experiment.config)
-    with results:
-        comparison.draw(experiment, overrides)
-        pools.draw(experiment, overrides)
-        hedging.draw(experiment, overrides)
-        suggestions.draw(draft, experiment)
-    with st.bottom:
-        sliders.review(draft)
+with notices.reported():
+    if experiment := sources[source](draft):
+        left, right = st.columns([2, 5])
+        with left:
+            controls.draw(draft, experiment.config)
+        with right:
+            comparison.draw(experiment)
+            pools.draw(experiment)
+            hedging.draw(experiment)
+            suggestions.draw(draft, experiment)
+with st.bottom:
+    controls.review(draft)
+clicks.guard()

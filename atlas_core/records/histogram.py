@@ -13,6 +13,11 @@ def bin_of(seconds: float) -> int:
     return round(log2(seconds / _SHORTEST) * _BINS_PER_DOUBLING) if seconds > _SHORTEST else 0
 
 
+def seconds_of(number: float) -> float:
+    """The latency in the middle of a bin. Its edges lie half a number to either side."""
+    return _SHORTEST * 2 ** (number / _BINS_PER_DOUBLING)
+
+
 @dataclass(frozen=True, slots=True)
 class Histogram:
     """How many latencies fell into each bin."""
@@ -29,7 +34,7 @@ class Histogram:
         for number in sorted(self.bins):
             rank -= self.bins[number]
             if rank <= 0:
-                return _SHORTEST * 2 ** (number / _BINS_PER_DOUBLING)
+                return seconds_of(number)
         return None
 
     def __add__(self, other: "Histogram") -> "Histogram":

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from atlas_core.records.histogram import Histogram, bin_of
 from atlas_core.resilience.latency import LatencyHistory
 from atlas_core.settings import TimeoutSettings
+from atlas_core.simulation.simulator import ChainConfig
 
 # As many as a process keeps of a model's latest streams.
 _SAMPLES = 200
@@ -28,8 +29,15 @@ class MeasuredLatency:
         count = min(_SAMPLES, self.first_token.count)
         return [self.first_token.percentile((n + 0.5) / count) or 0.0 for n in range(count)]
 
-    def learned_hedge(self) -> float | None:
-        """The silence after which Atlas hedges a stream; None with too few streams."""
+    def hedged_after(self, config: ChainConfig, model: str, *, streamed: bool) -> float | None:
+        """The silence after which the chain asks another model beside this one, if it does."""
+        hedging = config.settings.chain_for(config.chain).hedging
+        if not (
+            hedging.enabled and hedging.max_share and config.settings.models_of(config.chain)[1:]
+        ):
+            return None
+        if hedging.after or not streamed or config.queues(model):
+            return hedging.after
         history = LatencyHistory()
         history.seed("", self.starts())
         return history.hedge_after("")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from atlas_core.common.model_name import ModelName
-from atlas_core.settings import Settings
+from atlas_core.settings import ChainSettings, Settings
 from atlas_core.settings.base import Table
 from atlas_core.simulation.simulator import ChainConfig
 
@@ -61,6 +61,26 @@ def current_values(config: ChainConfig) -> dict[Parameter, Value]:
         "breaker": config.settings.breaker_for(first.provider),
     }
     return {each: getattr(tables[each.table], each.name) for each in PARAMETERS}
+
+
+def source_of(
+    settings: Settings, chain: str | None, parameter: Parameter
+) -> tuple[tuple[str, ...], Value]:
+    """The key that sets the parameter for a chain, and the value that applies without that key.
+
+    With None, it is the global key. For the breaker, it is the key of the chain's first model.
+    """
+    table, name, _ = parameter
+    if table == "chain":
+        return ("chains", chain or "", name), ChainSettings.model_fields[name].default
+    inherited = getattr(getattr(settings, table), name)
+    if chain and table != "breaker":
+        return ("chains", chain, table, name), inherited
+    if chain and chain in settings.chains:
+        provider = ModelName.parse(settings.models_of(chain)[0]).provider
+        if name in settings.all_providers[provider].breaker.model_fields_set:
+            return ("providers", provider, table, name), inherited
+    return (table, name), type(getattr(settings, table)).model_fields[name].default
 
 
 def edits(settings: Settings, chain: str, overrides: Overrides) -> dict[tuple[str, ...], Any]:

@@ -55,6 +55,12 @@ class ChainConfig:
     #: By model. If a model that is billed has none, the run's cost is unknown.
     prices: Mapping[str, "ModelFacts"] = field(default_factory=dict)
 
+    def queues(self, model: str) -> bool:
+        """Whether the model's server answers one request at a time."""
+        provider, model_id = ModelName.parse(model)
+        endpoint = resolve(provider, self.settings.all_providers[provider], {}, {})
+        return endpoint.profile_of(model_id).one_at_a_time
+
 
 def simulate(config: ChainConfig, environment: Environment, seed: int = 0) -> Report:
     """Run the chain. It sends and stores nothing, and the same arguments give the same report.
@@ -89,10 +95,8 @@ class Simulation:
         self._changes: list[tuple[float, str, str]] = []
 
     def _candidate(self, name: str) -> Candidate:
-        parsed, settings = ModelName.parse(name), self._config.settings
-        candidate = self._states.candidate(name, settings)
-        endpoint = resolve(parsed.provider, settings.all_providers[parsed.provider], {}, {})
-        candidate.state.liveness.queues = endpoint.profile_of(parsed.id).one_at_a_time
+        candidate = self._states.candidate(name, self._config.settings)
+        candidate.state.liveness.queues = self._config.queues(name)
         return candidate
 
     def _on_breaker_event(self, event: Event) -> None:
@@ -131,8 +135,10 @@ class Simulation:
             breaker_changes=self._changes,
         )
 
-    async def request(self, number: int, arrival: Arrival) -> RequestOutcome:
-        """Play one request, now."""
+    async def request(
+        self, number: int, arrival: Arrival, *, in_order: bool = False
+    ) -> RequestOutcome:
+        """Play one request, now. `in_order` takes a pool's members as they are listed."""
         now, patience = self._clock.monotonic, arrival.give_up_after
         limit = asyncio.timeout(patience)
 
@@ -146,7 +152,7 @@ class Simulation:
 
         queued: list[float] = []
         route, random = self._route, seeded_random(self._seed, number)
-        if route.has_pools:
+        if route.has_pools and not in_order:
             # Each request is a conversation of its own.
             route = balanced(route, None, arrival.workload, now(), random)
         stream = None

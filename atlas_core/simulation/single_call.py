@@ -43,6 +43,12 @@ class CallTrace:
         return [each for each in self.requests if each.purpose != "probe"]
 
     @property
+    def unanswered_probes(self) -> list[SentRequest]:
+        """Without those that were still waiting when the call ended."""
+        probes = (each for each in self.requests if each.purpose == "probe")
+        return [each for each in probes if each.kind != "ok" and each.ended < self.seconds]
+
+    @property
     def waits(self) -> list[Span]:
         """The spans in which the call had no attempt in flight."""
         waits, busy_until = [], 0.0
@@ -70,7 +76,7 @@ def trace_call(
         for model in config.settings.models_of(config.chain) if arrival.streamed else ():
             simulation.learn(model, measured.get(model, _UNMEASURED).starts())
         try:
-            outcome = runner.run(simulation.request(0, arrival))
+            outcome = runner.run(simulation.request(0, arrival, in_order=True))
             answered_by, unfinished = outcome.model, outcome.gave_up
         except TooManyAttemptsError:
             answered_by, unfinished = None, True

@@ -57,7 +57,7 @@ def test_the_installed_app_fails_over_is_tuned_and_charts_the_error_from_any_fol
     expect(main).not_to_contain_text("The total is 4")
 
     go_to(page, "Chains")
-    page.get_by_role("button", name="Down").first.click()
+    page.get_by_role("button", name="Move a/model later").click()
     expect(page.locator(".atlas-changes ins")).to_have_text(["b/model", "a/model"])
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("Saved as revision 2")).to_be_visible()

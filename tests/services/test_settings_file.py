@@ -83,6 +83,7 @@ def test_the_pages_show_the_files_settings_read_only(serve_atlas, file, page):
     server = serve_atlas(None, "--config", file.name)
     page.goto(f"{server.url}/chains")
     expect(page.get_by_text("read-only here")).to_be_visible()
+    page.get_by_text("All settings").click()
     attempts = page.get_by_role("spinbutton", name="Max attempts")
     expect(attempts).to_have_value("2")
     expect(attempts).to_be_disabled()

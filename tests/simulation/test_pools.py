@@ -117,7 +117,7 @@ def test_the_page_shows_the_shares_and_the_draft_moves_them(open_page):
     app = open_page("lab")
     hang = 'duration = 90\ngive_up_after = 30\n[[faults]]\nmodels = [1]\nfails = "hang"'
     app.text_area[0].set_value(hang).run()
-    labelled(app.toggle, "Hedging").set_value(False).run()
+    labelled(app.toggle, "Probe and hedge").set_value(False).run()
     shares = app.table[0].value
     assert [name.count("gpt") for name in shares["Answered by"]] == [1, 1, 0]
     assert shares["Saved"][1].startswith("100")

@@ -121,7 +121,7 @@ def test_the_hedging_controls_move_the_figures_and_reach_the_settings(open_page)
     assert labelled(app.metric, "Answered").value.startswith("100")
     _, without, hedged, _ = app.table[0].value.iloc[0]
     assert int(without) == 0 < int(hedged)
-    labelled(app.toggle, "Hedging").set_value(False).run()
+    labelled(app.toggle, "Probe and hedge").set_value(False).run()
     assert labelled(app.metric, "Answered").value.startswith("0")
     labelled(app.toggle, "Resume streams").set_value(False).run()
     labelled(app.select_slider, "Hedge after (s)").set_value(5).run()

@@ -79,8 +79,22 @@ def test_a_stream_is_hedged_at_the_moment_learned_from_the_measurements():
     call = trace(chain(A, B), "hang", {A: measured, B: measured}, streamed=True)
     hung, hedge = call.attempts
     assert (hung.kind, hedge.purpose) == ("superseded", "hedge")
-    assert hedge.began == pytest.approx(measured.learned_hedge())
+    assert hedge.began == pytest.approx(
+        measured.hedged_after(ChainConfig(chain(A, B), "c"), A, streamed=True)
+    )
     assert call.seconds - hedge.began == pytest.approx(4, rel=0.05)
+
+
+@pytest.mark.parametrize("streamed", [True, False])
+@pytest.mark.parametrize("hedging", [{}, {"after": 3}, {"max_share": 0}, {"enabled": False}])
+@pytest.mark.parametrize("models", [[A], [A, B], ["ollama/a", "ollama/b"]])
+def test_the_hedge_is_drawn_where_the_chain_makes_it(models, hedging, streamed):
+    tables = {"chains": {"c": {"models": models}}, "providers": {"ollama": {}}, "hedging": hedging}
+    config = ChainConfig(Settings.from_dict(tables), "c")
+    own = MeasuredLatency(histogram(*[0.8] * 50), histogram(*[4] * 50))
+    call = trace_call(config, "hang", {models[0]: own}, streamed=streamed)
+    made = next((each.began for each in call.attempts if each.purpose == "hedge"), None)
+    assert made == pytest.approx(own.hedged_after(config, models[0], streamed=streamed))
 
 
 def test_settings_that_never_give_up_are_followed_only_so_far():

@@ -62,7 +62,7 @@ def test_health_has_a_tile_for_each_member_and_none_for_a_chain(open_page, setti
 
 
 def test_the_worst_case_counts_each_member(open_page, settings):
-    assert labelled(open_page("chains", settings).metric, "Attempts").value == "15"
+    assert "makes 15 attempts" in said(open_page("chains", settings).caption)
 
 
 def test_a_removed_provider_leaves_its_pools_and_an_empty_pool_its_chains(open_page, settings):

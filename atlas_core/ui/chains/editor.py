@@ -1,26 +1,19 @@
-"""Edits one chain, or the defaults of them all."""
+"""Edits one chain, or the defaults of them all, beside pictures of what the values do."""
+
+from collections.abc import Sequence
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from atlas_core.common import limits
-from atlas_core.settings import (
-    BreakerSettings,
-    ChainSettings,
-    HedgingSettings,
-    RetrySettings,
-    Settings,
-    TimeoutSettings,
-)
-from atlas_core.ui import fields, notices, session, toolbar
-from atlas_core.ui.chains import models, schedule
-from atlas_core.ui.save import Draft, KeyPath
+from atlas_core.settings import Settings
+from atlas_core.simulation.simulator import ChainConfig
+from atlas_core.ui import notices, session, toolbar
+from atlas_core.ui.chains import breaker, controls, latencies, models, observed, timeline
+from atlas_core.ui.save import Draft
+from atlas_core.ui.text import literal
 
-_LABELS = {
-    "budget": "Retry budget",
-    "enabled": "Probe and hedge",
-    "max_share": "Max share of calls",
-    "after": "Hedge after (s)",
-}
+_LONE_MODEL = "sandbox/any"
 
 
 def chain() -> None:
@@ -32,65 +25,58 @@ def chain() -> None:
         notices.empty("No chain yet", "Choose New chain, and add the models to try in order.")
         return
     draft = Draft(f"chain.{name}")
-    path = ("chains", name)
-    if toolbar.deleting(row, path):
+    if toolbar.deleting(row, ("chains", name)):
         return
-
-    left, right = st.columns([3, 2])
-    with left:
-        with notices.card(
-            "Models", "Tried in this order. Atlas never waits while another could answer."
-        ):
-            chosen = models.of_chain(draft, name)
-            fields.field(draft, path, ChainSettings, "fall_back_on_content_filter")
-            fields.field(draft, path, ChainSettings, "resume_streams")
-        _policy(draft, path, "For this chain. Clear a value to follow the Defaults tab.")
-    plot = right.container()
-    with right:
-        _breaker(draft, columns=2)
-    edited = draft.preview()
-    with (
-        plot,
-        notices.card("When every model fails", "The waits between rounds, and the worst case."),
-    ):
-        if edited and name in edited.chains:
-            schedule.draw(edited.chain_for(name), len(edited.models_of(name)))
-        else:
-            st.caption("Correct the settings to see it." if chosen else "Add a model to see it.")
+    if chosen := models.of_chain(draft, name):
+        with _beside_controls(draft, name, chosen):
+            if edited := _valid(draft):
+                _pictures(draft.saved, edited, name)
     with st.bottom:
         draft.review(note=f"Edit chain {name}")
 
 
 def defaults() -> None:
     draft = Draft("defaults")
-    left, right = st.columns([3, 2])
-    with left:
-        _breaker(draft, columns=3)
-        _policy(draft, (), 'For every chain that sets none, and for calls to a "provider/model".')
-    with (
-        right,
-        notices.card("When a lone model fails", "The waits between attempts, and the worst case."),
-    ):
-        if edited := draft.preview():
-            schedule.draw(edited.model_copy(update={"chains": {}}).chain_for("any/model"), 1)
-        else:
-            st.caption("Correct the settings to see it.")
+    st.caption(literal(_reach(draft.saved)))
+    with _beside_controls(draft, None, list(draft.saved.providers)):
+        if edited := _valid(draft):
+            saved, lone = (ChainConfig(each, _LONE_MODEL) for each in (draft.saved, edited))
+            timeline.draw(saved, lone, {}, numbered=False)
+            breaker.draw(draft.saved, edited, [])
     with st.bottom:
         draft.review(note="Edit the defaults")
 
 
-def _breaker(draft: Draft, *, columns: int) -> None:
-    with notices.card("Breaker", "When to stop asking a failing model, in every chain."):
-        fields.table(draft, ("breaker",), BreakerSettings, columns=columns)
+def _beside_controls(draft: Draft, name: str | None, chosen: Sequence[str]) -> DeltaGenerator:
+    left, right = st.columns([1, 2])
+    with left:
+        controls.draw(draft, name, chosen)
+    return right
 
 
-def _policy(draft: Draft, path: KeyPath, scope: str) -> None:
-    inherited = draft.saved if path else Settings()
-    with notices.card("Retries", scope):
-        table = (*path, "retry")
-        fields.table(draft, table, RetrySettings, inherited=inherited.retry, labels=_LABELS)
-    with notices.card("Hedging", scope):
-        table = (*path, "hedging")
-        fields.table(draft, table, HedgingSettings, inherited=inherited.hedging, labels=_LABELS)
-    with notices.card("Timeouts", scope):
-        fields.table(draft, (*path, "timeouts"), TimeoutSettings, inherited=inherited.timeouts)
+def _valid(draft: Draft) -> Settings | None:
+    edited = draft.preview()
+    if edited is None:
+        advice = "The message at the bottom of the page says what is wrong."
+        notices.empty("These values cannot be drawn", advice, icon=":material/error:")
+    return edited
+
+
+def _pictures(saved: Settings, edited: Settings, name: str) -> None:
+    before = ChainConfig(saved, name) if name in saved.chains else None
+    chosen = edited.models_of(name)
+    measured = observed.latencies(list({*chosen, *(saved.models_of(name) if before else ())}))
+    after = ChainConfig(edited, name)
+    timeline.draw(before, after, measured)
+    latencies.draw(before or after, after, {model: measured[model] for model in chosen})
+    breaker.draw(saved, edited, chosen)
+
+
+def _reach(settings: Settings) -> str:
+    """Whom the defaults apply to."""
+    words = 'For every chain that sets none, and for a lone "provider/model", as drawn here.'
+    for name, each in settings.chains.items():
+        tables = {"retry": each.retry, "hedging": each.hedging, "timeouts": each.timeouts}
+        if own := [table for table, values in tables.items() if values.model_fields_set]:
+            words += f" Chain {name} has values of its own for {', '.join(own)}."
+    return words

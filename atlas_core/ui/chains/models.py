@@ -1,48 +1,48 @@
-"""The models of a chain or a pool: add, remove and reorder them."""
+"""The models of a chain, as a diagram, or of a pool: add, remove and reorder them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from atlas_core.common.model_name import ModelName
 from atlas_core.ui import format, session, theme
+from atlas_core.ui.chains import observed
+from atlas_core.ui.chains.markup import Html, swatch, tag
 from atlas_core.ui.providers import catalog
 from atlas_core.ui.save import Draft, KeyPath, read_only
 from atlas_core.ui.text import literal
 
-_POOL_BADGE = ":blue-badge[:material/hub: Pool]"
-
 
 def of_chain(draft: Draft, chain: str) -> list[str]:
-    """Draw a chain's models and pools, put them into `draft`, and return them."""
+    """Draw a chain from first to last, and return its models, with the pools written out."""
     path = ("chains", chain, "models")
     entries: list[str] = draft.value(path) or []
-    for position, entry in enumerate(entries):
-        with st.container(border=True):
-            actions = _row(draft, entry, f":gray[{position + 1}] &nbsp; ")
-        for label, icon, step in (("Up", "arrow_upward", -1), ("Down", "arrow_downward", 1)):
-            actions.button(
-                label,
-                key=draft.key(label, entry),
-                icon=f":material/{icon}:",
-                type="tertiary",
-                disabled=read_only() or not 0 <= position + step < len(entries),
-                on_click=_move,
-                args=(draft, path, entry, step),
-            )
-        _remover(draft, actions, path, entry)
-    _adder(draft, path)
-    pools = [pool for pool in draft.saved.pools if pool not in entries]
-    if pools and not read_only():
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            key = draft.key("pool")
-            pool = st.selectbox("Pool", pools, None, key=key, placeholder="Choose a pool")
-            arguments = (draft, path, "", key)
-            st.button(
-                "Add pool", icon=":material/add:", disabled=not pool, on_click=_add, args=arguments
-            )
-    return entries
+    models = [model for entry in entries for model in draft.saved.members_of(entry)]
+    states, answers = observed.states(models), observed.answers(chain)
+    figures = partial(_figures, states, answers)
+    with st.container(border=True, gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            purpose = "Tried in this order. Shares are of the answers in the last 24 hours."
+            purpose = purpose if entries else "Add the first model to try."
+            st.markdown(f"**Models** &nbsp; :gray[:small[{purpose}]]", width="stretch")
+            if not read_only():
+                with st.popover("Add", icon=":material/add:"):
+                    _adder(draft, path)
+                    _pool_adder(draft, path)
+        with st.container(horizontal=True, key="tune-flow"):
+            for entry in entries:
+                # Keyed by its entry, so that a button keeps the focus as it moves.
+                with st.container(
+                    border=True, gap="xsmall", key=f"tune-node-{entry.encode().hex()}"
+                ):
+                    if entry in draft.saved.pools:
+                        st.html(tag("div", "tune-pool", "Pool ", tag("b", "", entry)))
+                    for model in draft.saved.members_of(entry):
+                        _model(draft, model, figures(model), number=models.index(model) + 1)
+                    _buttons(draft, path, entry, ordered=True)
+    observed.rerun_on_change(states)
+    return models
 
 
 def of_pool(draft: Draft, pool: str, details: Callable[[str], None]) -> list[str]:
@@ -51,27 +51,31 @@ def of_pool(draft: Draft, pool: str, details: Callable[[str], None]) -> list[str
     members: list[str] = draft.value(path) or []
     for member in members:
         with st.container(border=True, gap="xsmall"):
-            _remover(draft, _row(draft, member), path, member)
+            with st.container(horizontal=True):
+                with st.container(gap="xsmall"):
+                    _model(draft, member)
+                _buttons(draft, path, member, ordered=False)
             details(member)
     _adder(draft, path)
     return members
 
 
-def _row(draft: Draft, entry: str, number: str = "") -> DeltaGenerator:
-    """Draw a model or a pool, and return the place for its buttons."""
-    members, is_pool = draft.saved.members_of(entry), entry in draft.saved.pools
-    badges = [_POOL_BADGE] if is_pool else []
-    badges += [theme.SCRIPTED_BADGE] if draft.saved.is_scripted(members[0]) else []
-    row = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
-    with row.container(gap=None):
-        st.markdown(f"{number}**{literal(entry)}** &nbsp; {' '.join(badges)}")
-        problems = {each: problem for each in members if (problem := _problem(draft, each))}
-        if is_pool or not problems:
-            st.caption(literal(", ".join(members) if is_pool else _facts(entry)))
-        for member, problem in problems.items():
-            words = literal(f"{member}: {problem}" if is_pool else problem)
-            st.markdown(f":small[:orange[:material/warning: {words}]]")
-    return row.container(horizontal=True, width="content")
+def _model(draft: Draft, model: str, *figures: Html, number: int | None = None) -> None:
+    problem = _problem(draft, model)
+    facts = "Scripted" if draft.saved.is_scripted(model) else "" if problem else _facts(model)
+    badge = [tag("span", "tune-number", str(number))] if number else []
+    name = tag("div", "tune-model", *badge, tag("b", "tune-name", model))
+    st.html(tag("div", "tune", name, *figures, tag("div", "tune-note", facts)))
+    if problem:
+        st.markdown(f":small[:orange[:material/warning: {literal(problem)}]]")
+
+
+def _figures(states: Mapping[str, str], answers: Mapping[str, int], model: str) -> Html:
+    total = sum(answers.values())
+    share = answers.get(model, 0) / (total or 1)
+    words = f"{format.percent(share)} of answers" if total else "No answers yet"
+    line = tag("div", "tune-figures", swatch(theme.state(states[model])), tag("span", "", words))
+    return tag("div", "", line, tag("div", "tune-share", tag("i", "", style=f"width:{share:.1%}")))
 
 
 def _problem(draft: Draft, model: str) -> str | None:
@@ -80,19 +84,35 @@ def _problem(draft: Draft, model: str) -> str | None:
     return catalog.problem(model)
 
 
-def _remover(draft: Draft, place: DeltaGenerator, path: KeyPath, model: str) -> None:
-    def remove() -> None:
-        kept = [each for each in draft.value(path) or () if each != model]
-        draft.edit({path: kept if kept or draft.given(path) else None})
+def _buttons(draft: Draft, path: KeyPath, entry: str, *, ordered: bool) -> None:
+    """Only their icons show; the labels are for screen readers."""
+    entries, name = draft.value(path), literal(entry)
+    moves = {"earlier": ("arrow_back", -1), "later": ("arrow_forward", 1)} if ordered else {}
+    with st.container(horizontal=True, width="content", key=f"tune-buttons-{entry.encode().hex()}"):
+        for word, (icon, step) in moves.items():
+            st.button(
+                f"Move {name} {word}",
+                key=draft.key(word, entry),
+                icon=f":material/{icon}:",
+                type="tertiary",
+                disabled=read_only() or not 0 <= entries.index(entry) + step < len(entries),
+                on_click=_move,
+                args=(draft, path, entry, step),
+            )
+        st.button(
+            f"Remove {name}",
+            key=draft.key("remove", entry),
+            icon=":material/close:",
+            type="tertiary",
+            disabled=read_only(),
+            on_click=_remove,
+            args=(draft, path, entry),
+        )
 
-    place.button(
-        "Remove",
-        key=draft.key("remove", model),
-        icon=":material/close:",
-        type="tertiary",
-        disabled=read_only(),
-        on_click=remove,
-    )
+
+def _remove(draft: Draft, path: KeyPath, entry: str) -> None:
+    kept = [each for each in draft.value(path) or () if each != entry]
+    draft.edit({path: kept if kept or draft.given(path) else None})
 
 
 def _facts(model: str) -> str:
@@ -102,10 +122,10 @@ def _facts(model: str) -> str:
 
 
 def _move(draft: Draft, path: KeyPath, model: str, step: int) -> None:
-    models = draft.value(path)
-    position = models.index(model)
-    models.insert(max(0, position + step), models.pop(position))
-    draft.edit({path: models})
+    if model in (models := draft.value(path) or []):  # Another save may have removed it.
+        position = models.index(model)
+        models.insert(max(0, position + step), models.pop(position))
+        draft.edit({path: models})
 
 
 def _adder(draft: Draft, path: KeyPath) -> None:
@@ -117,21 +137,25 @@ def _adder(draft: Draft, path: KeyPath) -> None:
         provider = st.selectbox("Provider", names, key=draft.key("provider"), width=170)
         known = [m for m in catalog.model_ids(provider) if f"{provider}/{m}" not in models]
         key = draft.key("model", provider)
-        model = st.selectbox(
+        st.selectbox(
             "Model",
             known,
             None,
             key=key,
             placeholder="Choose, or type its id",
+            width=300,
             accept_new_options=True,
         )
-        st.button(
-            "Add model",
-            icon=":material/add:",
-            disabled=not model,
-            on_click=_add,
-            args=(draft, path, f"{provider}/", key),
-        )
+        arguments = (draft, path, f"{provider}/", key)
+        st.button("Add model", icon=":material/add:", on_click=_add, args=arguments)
+
+
+def _pool_adder(draft: Draft, path: KeyPath) -> None:
+    if pools := [pool for pool in draft.saved.pools if pool not in (draft.value(path) or ())]:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            key = draft.key("pool")
+            st.selectbox("Pool", pools, None, key=key, placeholder="Choose a pool")
+            st.button("Add pool", icon=":material/add:", on_click=_add, args=(draft, path, "", key))
 
 
 def _add(draft: Draft, path: KeyPath, prefix: str, key: str) -> None:

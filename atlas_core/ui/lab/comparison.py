@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from atlas_core.simulation.parameters import Overrides, with_overrides
 from atlas_core.simulation.report import Report
 from atlas_core.ui import charts, format, notices, theme
 from atlas_core.ui.lab import figures
@@ -46,15 +45,15 @@ _MEASURES = (
 )
 
 
-def draw(experiment: Experiment, overrides: Overrides) -> None:
+def draw(experiment: Experiment) -> None:
     """The card with the draft's figures and both timelines."""
     with notices.reported():
         saved = report(experiment, experiment.config)
-        draft = report(experiment, with_overrides(experiment.config, overrides))
+        draft = report(experiment, experiment.draft)
         traffic = f"{format.plural(saved.requests, 'request')} in {format.duration(saved.duration)}"
-        hint = (
-            "The draft's figures, against the saved." if overrides else "Move a slider to compare."
-        )
+        hint = "Move a slider to compare."
+        if experiment.draft is not experiment.config:
+            hint = "The draft's figures, against the saved."
         with notices.card("Saved beside draft", literal(f"{traffic}. {hint}")):
             # Columns stack on a phone, and these stay in pairs there.
             for four in (_MEASURES[:4], _MEASURES[4:]):

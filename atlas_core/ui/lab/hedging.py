@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from atlas_core.simulation.parameters import HEDGING, Overrides, with_overrides
+from atlas_core.simulation.parameters import HEDGING, with_overrides
 from atlas_core.simulation.report import Report
 from atlas_core.ui import format, notices
 from atlas_core.ui.lab.experiment import Experiment, report
@@ -31,12 +31,12 @@ _COSTS = (
 )
 
 
-def draw(experiment: Experiment, overrides: Overrides) -> None:
+def draw(experiment: Experiment) -> None:
     """The card that compares the two runs, whether or not the draft has hedging on."""
     purpose = "The draft with hedging, beside the same run without it."
     with notices.card("What hedging saves and costs", purpose), notices.reported():
         without, hedged = (
-            report(experiment, with_overrides(experiment.config, {**overrides, HEDGING: enabled}))
+            report(experiment, with_overrides(experiment.draft, {HEDGING: enabled}))
             for enabled in (False, True)
         )
         extra = hedged.extra

@@ -2,14 +2,13 @@
 
 import streamlit as st
 
-from atlas_core.simulation.parameters import Overrides, with_overrides
 from atlas_core.simulation.report import Report
 from atlas_core.ui import format, notices
 from atlas_core.ui.lab.experiment import Experiment, report
 from atlas_core.ui.text import literal
 
 
-def draw(experiment: Experiment, overrides: Overrides) -> None:
+def draw(experiment: Experiment) -> None:
     """The card with each model's share and the queue. It needs a pool, or a request that queued."""
     config = experiment.config
     entries = config.settings.chain_for(config.chain).models
@@ -22,7 +21,7 @@ def draw(experiment: Experiment, overrides: Overrides) -> None:
     with notices.reported():
         runs = {
             "Saved": report(experiment, config),
-            "Draft": report(experiment, with_overrides(config, overrides)),
+            "Draft": report(experiment, experiment.draft),
         }
         if not (pool_of or any(run.queueing and run.queueing.requests for run in runs.values())):
             return

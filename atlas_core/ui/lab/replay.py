@@ -1,22 +1,25 @@
 """Choosing a span of the log, and showing how faithfully it replays."""
 
+from typing import Any
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from atlas_core.errors import InvalidRequestError
 from atlas_core.records.log_links import format_time, parse_time
-from atlas_core.settings import Settings
 from atlas_core.simulation.incident import RecordedIncident
 from atlas_core.simulation.report import Report, disagreements
 from atlas_core.ui import charts, format, notices, save, session
 from atlas_core.ui.lab import figures
-from atlas_core.ui.lab.experiment import Experiment, remembered, report
+from atlas_core.ui.lab.experiment import Experiment, configs, remembered, report
 from atlas_core.ui.text import literal
 
 _CHAIN = "lab.replayed_chain"
+_SPAN = "lab.span"
 _TIME_HELP = "An age such as 30m or 24h, or a time such as 2027-03-01T14:00Z."
 
 
-def choose(saved: Settings) -> Experiment | None:
+def choose(draft: save.Draft) -> Experiment | None:
     lab = session.services().lab
     row = st.container(horizontal=True, vertical_alignment="bottom")
     since, until = _span(row)
@@ -38,8 +41,8 @@ def choose(saved: Settings) -> Experiment | None:
 
     work = lab.incident_reader(chain, since, until)
     incident = remembered("incidents", (chain, since, until), work, most=1, doing="Reading the log")
-    now = lab.chain_config(saved, chain, incident)
-    experiment = Experiment(now, incident, "This incident", f"{chain} {since} {until}")
+    key = f"{chain} {since} {until}"
+    experiment = Experiment(*configs(draft, chain, incident), incident, "This incident", key)
     _fidelity(experiment, incident)
     return experiment
 
@@ -48,20 +51,33 @@ def _open_chain() -> None:
     st.query_params["chain"] = st.session_state[_CHAIN]
 
 
+def unpin() -> None:
+    """Read "now" and ages anew. Until then they stand still, so that sliders compare alike."""
+    st.session_state.pop(_SPAN, None)
+
+
 def _span(row: DeltaGenerator) -> tuple[float, float]:
-    texts = tuple(
-        row.text_input(
-            label, st.query_params.get(name, first), help=_TIME_HELP, width=240, placeholder="Now"
-        )
-        for label, name, first in (("From", "since", "1h"), ("Until", "until", ""))
-    )
-    # An age is pinned when it is typed, so that moving a slider does not move the span.
-    if st.session_state.get("lab.span", (None,))[0] != texts:
+    def keep(name: str) -> None:
+        st.query_params[name] = st.session_state[f"{_SPAN}.{name}"]
+
+    texts = []
+    for label, name, first in (("From", "since", "1h"), ("Until", "until", "")):
+        key, text = f"{_SPAN}.{name}", st.query_params.get(name, first)
+        if st.session_state.get(key) != text:
+            st.session_state[key] = text
+        options: dict[str, Any] = {"help": _TIME_HELP, "width": 200, "placeholder": "Now"}
+        texts.append(row.text_input(label, key=key, on_change=keep, args=(name,), **options))
+    row.button("Refresh", icon=":material/refresh:", on_click=unpin)
+    if st.session_state.get(_SPAN, (None,))[0] != texts:
         now = session.now()
         since, until = (min(now, parse_time(text, now)) if text.strip() else now for text in texts)
-        st.session_state["lab.span"] = (texts, (since, until))
-    span: tuple[float, float] = st.session_state["lab.span"][1]
-    return span
+        st.session_state[_SPAN] = (texts, (since, until))
+    since, until = st.session_state[_SPAN][1]
+    if since >= until:
+        raise InvalidRequestError("From must be in the past, and before Until.")
+    start, end = (format.moment(at, session.viewer().zone, seconds=True) for at in (since, until))
+    st.caption(f"The log from {start} to {end}.")
+    return since, until
 
 
 def _fidelity(experiment: Experiment, incident: RecordedIncident) -> None:

@@ -1,23 +1,27 @@
 """Choosing a scenario, and editing it."""
 
+from typing import Any
+
 import streamlit as st
 
 from atlas_core.errors import SettingsError
-from atlas_core.settings import Settings
 from atlas_core.simulation.scenario import Scenario, shipped
-from atlas_core.ui import notices, session
-from atlas_core.ui.lab.experiment import Experiment
+from atlas_core.ui import notices
+from atlas_core.ui.lab.experiment import Experiment, configs
+from atlas_core.ui.save import Draft
 from atlas_core.ui.text import literal
 
+_KEPT: dict[str, Any] = {"width": 220, "persist_state": "session"}
 
-def choose(settings: Settings) -> Experiment | None:
-    if not settings.chains:
+
+def choose(draft: Draft) -> Experiment | None:
+    if not (chains := list(draft.saved.chains)):
         notices.empty("No chain yet", "Add one on the Chains page, then try it here.")
         return None
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        chain = st.selectbox("Chain", list(settings.chains), key="lab.chain", width=220)
+        chain = st.selectbox("Chain", chains, key="lab.chain", **_KEPT)
         names = list(shipped())
-        name = st.selectbox("Scenario", names, names.index("outage"), key="lab.scenario", width=220)
+        name = st.selectbox("Scenario", names, names.index("outage"), key="lab.scenario", **_KEPT)
     about = st.container()
     with st.expander("Edit the scenario", icon=":material/edit:"):
         text = st.text_area(
@@ -35,4 +39,4 @@ def choose(settings: Settings) -> Experiment | None:
         notices.error(failure)
         return None
     about.caption(literal(scenario.description))
-    return Experiment(session.services().lab.chain_config(settings, chain), scenario, name, text)
+    return Experiment(*configs(draft, chain), scenario, name, text)

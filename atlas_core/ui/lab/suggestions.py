@@ -15,8 +15,8 @@ from atlas_core.simulation.scenario import Scenario, shipped
 from atlas_core.simulation.search import OBJECTIVES, Score, Suggestion, Trial, suggest
 from atlas_core.simulation.simulator import ChainConfig
 from atlas_core.simulation.workers import BackgroundSearch
-from atlas_core.ui import charts, format, notices, save, session, theme
-from atlas_core.ui.lab import sliders
+from atlas_core.ui import charts, format, notices, save, session, sliders, theme
+from atlas_core.ui.lab import controls
 from atlas_core.ui.lab.experiment import Experiment, workers
 from atlas_core.ui.text import literal
 
@@ -137,7 +137,8 @@ def _result(draft: save.Draft, config: ChainConfig, found: Suggestion) -> None:
         st.markdown(
             "\n".join(
                 f"- {sliders.label(parameter)}: "
-                f"{sliders.written(saved[parameter])} → **{sliders.written(value)}**"
+                f"{sliders.written(parameter, saved[parameter])} → "
+                f"**{sliders.written(parameter, value)}**"
                 for parameter, value in found.best.overrides.items()
             )
         )
@@ -149,7 +150,7 @@ def _result(draft: save.Draft, config: ChainConfig, found: Suggestion) -> None:
         ]
         if effects:
             st.caption(literal(" ".join(["It also changes these.", *effects])))
-        move = partial(sliders.move_to, draft, config, found.best.overrides)
+        move = partial(controls.move_to, draft, config, found.best.overrides)
         st.button("Use as the draft", type="primary", on_click=move)
 
 
@@ -196,6 +197,6 @@ def _trade_off(found: Suggestion) -> go.Figure:
 
 def _describe(overrides: Overrides) -> str:
     return "<br>".join(
-        f"{sliders.label(parameter)}: {sliders.written(value)}"
+        f"{sliders.label(parameter)}: {sliders.written(parameter, value)}"
         for parameter, value in overrides.items()
     )

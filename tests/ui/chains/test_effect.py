@@ -51,6 +51,7 @@ def test_an_edit_in_the_browser_reaches_a_running_process(page, serve_atlas, ser
     with second_process() as ask:
         assert (ask("call"), a.count) == (3, 3)
         page.goto(f"{server.url}/chains")
+        page.get_by_text("All settings").click()
         attempts = page.get_by_role("spinbutton", name="Max attempts")
         attempts.fill("1")
         attempts.press("Enter")
@@ -128,7 +129,7 @@ EDITS = [
     case("Resume streams", False, [CUT], ["A B"], "a:stream_interrupted", streamed=True),
     case("Hedge after (s)", 0.05, [Hang()], ["B"], "a:superseded b:ok", read=sorted_attempts),
     case("Probe and hedge", False, [SLOW], ["B"], "a:ok", tables=HEDGED),
-    case("Max share of calls (%)", 0.0, [SLOW], ["B"], "a:ok", tables=HEDGED),
+    case("Max share hedged (%)", 0.0, [SLOW], ["B"], "a:ok", tables=HEDGED),
     case("Failure threshold", 1, [DOWN], ["B"], "a:server b:ok b:ok", calls=2),
     case("Min calls", 2, [DOWN], [], "a:server a:server", tables=RATE, calls=3),
     case(
@@ -199,13 +200,10 @@ def test_what_the_page_says_of_a_hang_is_what_happens(open_page, serve_provider,
     servers = [serve_provider("A") for _ in range(models)]
     settings = chain_settings(*servers, hedging={"enabled": enabled})
     app = open_page("chains", settings)
-    with Fake(Hang()) as fake, pytest.raises(AtlasError) as failure:
+    with Fake(Hang()) as fake, pytest.raises(AtlasError):
         fake.atlas(settings).text("default", "Hi")
-    first, second, *_ = failure.value.attempts
-    left_after = round(second.time - second.duration - (first.time - first.duration))
-    assert f"gives it up after {format.duration(left_after)}." in said(app.caption)
 
     worst = worst_case(settings.retry, settings.timeouts, models)
-    assert labelled(app.metric, "Hanging").value == format.duration(worst.hanging)
+    assert f"fails within {format.duration(worst.hanging)}." in said(app.caption)
     (call,) = (event for event in fake.events if event.type == "call")
     assert call.duration <= worst.hanging + 5 and call.attempts <= worst.attempts

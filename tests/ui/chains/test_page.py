@@ -22,8 +22,7 @@ def test_models_are_added_reordered_and_removed(open_page, serve_provider):
     eventually(lambda: "two" in labelled(app.run().selectbox, "Model").options)
     labelled(app.selectbox, "Model").set_value("two").run()
     press(app, "Add model")
-    [button for button in app.button if button.label == "Up"][2].click().run()
-    next(button for button in app.button if button.label == "Remove").click().run()
+    press(press(app, "Move a/two earlier"), "Remove a/one")
     assert models_of(open_page) == ["a/one", "b/model"]
     press(app, "Save")
     assert models_of(open_page) == ["a/two", "b/model"]
@@ -56,9 +55,10 @@ def test_a_wrong_value_is_refused_with_key_and_cause(open_page):
 
 def test_the_worst_case_follows_the_unsaved_values(open_page):
     app = open_page("chains")
-    assert [metric.value for metric in app.metric] == ["10", "19 s", "15 min"]
+    assert "10 attempts, with 19 s of backoff" in said(app.caption)
     edit(edit(app, "Max attempts", 2), "Response (s)", 10)
-    assert [metric.value for metric in app.metric] == ["4", "2 s", "42 s"]
+    assert "4 attempts, with 2 s of backoff" in said(app.caption)
+    assert "fails within 42 s" in said(app.caption)
 
 
 def test_a_missing_key_and_an_unlisted_model_are_warned_of(open_page, serve_provider):
