@@ -9,8 +9,6 @@ from atlas_core.ui.lab import comparison, controls, hedging, pools, replay, scen
 session.authorize(Role.OPERATOR)
 notices.heading("Lab", "See what a setting would do before you save it. Nothing is sent or logged.")
 
-if session.came_from_another_page():
-    replay.unpin()
 draft = save.Draft("lab")
 sources = {"Scenario": scenarios.choose, "Replay an incident": replay.choose}
 source = st.segmented_control(
@@ -19,7 +17,6 @@ source = st.segmented_control(
     default="Replay an incident" if "since" in st.query_params else "Scenario",
     required=True,
     label_visibility="collapsed",
-    on_change=replay.unpin,
 )
 with notices.reported():
     if experiment := sources[source](draft):

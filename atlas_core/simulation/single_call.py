@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from atlas_core.resilience.clock import VirtualLoop
+from atlas_core.resilience.liveness import PROBE_SECONDS
 from atlas_core.simulation.attempter import AttemptCounts, SentRequest, TooManyAttemptsError
 from atlas_core.simulation.environment import CUT_AT, PROBE_LATENCY, Arrival, ModelResponse, Span
 from atlas_core.simulation.measured import MeasuredLatency
@@ -43,10 +44,11 @@ class CallTrace:
         return [each for each in self.requests if each.purpose != "probe"]
 
     @property
-    def unanswered_probes(self) -> list[SentRequest]:
-        """Without those that were still waiting when the call ended."""
-        probes = (each for each in self.requests if each.purpose == "probe")
-        return [each for each in probes if each.kind != "ok" and each.ended < self.seconds]
+    def unanswered_probes(self) -> list[Span]:
+        """The spans after which a probe counted as unanswered."""
+        silent = (p for p in self.requests if p.purpose == "probe" and p.kind != "ok")
+        spans = ((each.began, each.began + PROBE_SECONDS) for each in silent)
+        return [span for span in spans if span[1] <= self.seconds]
 
     @property
     def waits(self) -> list[Span]:

@@ -137,6 +137,7 @@ def test_a_pool_is_replayed_in_a_chain_or_called_by_name(open_page, serve_provid
     incident = read_incident(Location.from_env(), target, since, until)
     assert len(incident.requests) == len(replies)
     assert all(arrival.input_tokens for arrival in incident.requests)
+    open_page.engine.refresh()
     app = open_page("lab", since="1h")
     assert not app.error
     assert labelled(app.metric, "Answered").value.startswith("100")

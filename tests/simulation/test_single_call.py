@@ -47,6 +47,12 @@ def test_by_default_the_backup_answers_with_no_wait(trouble, expected):
     assert (steps(call), call.model, call.waits) == (expected, B, [])
 
 
+def test_only_a_probe_that_got_no_answer_in_its_time_is_unanswered():
+    assert trace(chain(A, B), "hang").unanswered_probes == [pytest.approx((5, 10))]
+    slow = trace(chain(A, B), "errors", {B: MeasuredLatency(duration=histogram(5.5))})
+    assert slow.requests[-1].purpose == "probe" and not slow.unanswered_probes
+
+
 def test_a_lone_model_waits_a_rate_limit_out_unless_that_is_too_long():
     call = trace(chain(A, retry={"jitter": 0}), "rate_limit")
     assert (call.model, call.waits) == (A, [pytest.approx((0.2, 20.2))])

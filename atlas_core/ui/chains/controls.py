@@ -19,11 +19,13 @@ _TITLES = {"retry": "Retries", "hedging": "Hedging", "timeouts": "Timeouts"}
 def draw(draft: Draft, chain: str | None, models: Sequence[str]) -> None:
     """Edit a chain of `models` or, with None, the defaults."""
     with st.container(border=True, gap="xsmall", key="tune-controls"):
-        _starting_points(draft, chain)
-        by_name = {parameter.name: parameter for parameter in PARAMETERS}
-        for name in _MAIN:
-            sliders.draw(draft, chain, by_name[name], disabled=read_only())
-        with st.expander("All settings", icon=":material/tune:"):
+        main, everything = st.tabs(["Main settings", "All settings"])
+        with main, st.container(gap="xxsmall"):
+            _starting_points(draft, chain)
+            by_name = {parameter.name: parameter for parameter in PARAMETERS}
+            for name in _MAIN:
+                sliders.draw(draft, chain, by_name[name], disabled=read_only())
+        with everything, st.container(gap="xsmall"):
             _all_settings(draft, chain, models)
 
 

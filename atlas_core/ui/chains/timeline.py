@@ -45,20 +45,27 @@ def draw(
         models = draft.settings.models_of(draft.chain)
         numbers = {model: str(n) for n, model in enumerate(models, 1)} if numbered else {}
         comparing = saved is not None and saved.settings is not draft.settings
-        rows, kinds = [], dict[str, None]()
+        rows, drawn = [], list[CallTrace]()
         for trouble, (title, about) in _TROUBLES.items():
             calls = {"": trace_call(draft, trouble, measured, streamed=streamed)}
             if saved and comparing:
                 before = trace_call(saved, trouble, measured, streamed=streamed)
                 calls = {"Saved": before, "Draft": calls[""]}
-            kinds |= {each.kind: None for call in calls.values() for each in call.attempts}
+            drawn += calls.values()
             heading = tag("div", "", tag("b", "", title), tag("span", "tune-note", f" {about}"))
             rows.append(tag("section", "", heading, *_compared(calls, numbers), aria_label=title))
-        keys = [swatch(theme.kind(kind)) for kind in kinds]
-        keys.append(swatch(theme.Look("Wait", theme.NEUTRAL), "tune-dash"))
-        keys.append(swatch(theme.Look("Unanswered probe", theme.PRIMARY), "tune-ring"))
-        st.html(tag("div", "tune tune-calls", *rows, tag("div", "tune-legend", *keys)))
+        st.html(tag("div", "tune tune-calls", *rows, _legend(drawn)))
         st.caption(_worst_case(draft, len(models)))
+
+
+def _legend(calls: Sequence[CallTrace]) -> Html:
+    kinds = dict.fromkeys(attempt.kind for call in calls for attempt in call.attempts)
+    keys = [swatch(theme.kind(kind)) for kind in kinds]
+    if any(call.waits for call in calls):
+        keys.append(swatch(theme.Look("Wait", theme.NEUTRAL), "tune-dash"))
+    if any(call.unanswered_probes for call in calls):
+        keys.append(swatch(theme.Look("Unanswered probe", theme.PRIMARY), "tune-ring"))
+    return tag("div", "tune-legend", *keys)
 
 
 def _compared(calls: Mapping[str, CallTrace], numbers: Mapping[str, str]) -> list[Html]:
@@ -85,22 +92,17 @@ def _compared(calls: Mapping[str, CallTrace], numbers: Mapping[str, str]) -> lis
 
 
 def _track(call: CallTrace, span: float, numbers: Mapping[str, str]) -> Html:
-    def mark(shape: str, began: float, ended: float, words: str, *text: str, style: str) -> Html:
+    def mark(
+        shape: str, began: float, ended: float, words: str, *text: str, style: str = ""
+    ) -> Html:
         words += f", from {format.duration(began)} to {format.duration(ended)}"
         place = across(began / span, min(ended, call.seconds) / span)
         return tag("span", shape, *text, style=place + style, title=words)
 
-    marks = [
-        mark(
-            "tune-wait",
-            began,
-            ended,
-            "Wait",
-            tag("i", "", format.duration(ended - began)),
-            style="",
-        )
-        for began, ended in call.waits
-    ]
+    marks = []
+    for began, ended in call.waits:
+        length = tag("i", "", f"{ended - began:.{1 if ended - began < 10 else 0}f} s")
+        marks.append(mark("tune-wait", began, ended, "Wait", length))
     lanes = _lanes(call.attempts)
     for attempt, lane in zip(call.attempts, lanes, strict=True):
         look, number = theme.kind(attempt.kind), numbers.get(attempt.model, "")
@@ -110,8 +112,8 @@ def _track(call: CallTrace, span: float, numbers: Mapping[str, str]) -> Html:
         words += f" (timeouts.{attempt.code})" if attempt.kind == "timeout" else ""
         style = f"--color:{look.color};--lane:{lane}"
         marks.append(mark("tune-attempt", attempt.began, attempt.ended, words, label, style=style))
-    for probe in call.unanswered_probes:
-        marks.append(mark("tune-probe", probe.began, probe.ended, "Unanswered probe", style=""))
+    for began, ended in call.unanswered_probes:
+        marks.append(mark("tune-probe", began, ended, "Unanswered probe"))
     return tag("div", "tune-track", *marks, style=f"--lanes:{max(lanes, default=0) + 1}")
 
 

@@ -51,7 +51,7 @@ def _open_chain() -> None:
     st.query_params["chain"] = st.session_state[_CHAIN]
 
 
-def unpin() -> None:
+def _unpin() -> None:
     """Read "now" and ages anew. Until then they stand still, so that sliders compare alike."""
     st.session_state.pop(_SPAN, None)
 
@@ -60,6 +60,9 @@ def _span(row: DeltaGenerator) -> tuple[float, float]:
     def keep(name: str) -> None:
         st.query_params[name] = st.session_state[f"{_SPAN}.{name}"]
 
+    # Streamlit forgets a widget that a run leaves out, so this is a return from elsewhere.
+    if f"{_SPAN}.since" not in st.session_state:
+        _unpin()
     texts = []
     for label, name, first in (("From", "since", "1h"), ("Until", "until", "")):
         key, text = f"{_SPAN}.{name}", st.query_params.get(name, first)
@@ -67,7 +70,7 @@ def _span(row: DeltaGenerator) -> tuple[float, float]:
             st.session_state[key] = text
         options: dict[str, Any] = {"help": _TIME_HELP, "width": 200, "placeholder": "Now"}
         texts.append(row.text_input(label, key=key, on_change=keep, args=(name,), **options))
-    row.button("Refresh", icon=":material/refresh:", on_click=unpin)
+    row.button("Refresh", icon=":material/refresh:", on_click=_unpin)
     if st.session_state.get(_SPAN, (None,))[0] != texts:
         now = session.now()
         since, until = (min(now, parse_time(text, now)) if text.strip() else now for text in texts)
