@@ -32,7 +32,7 @@ class TooManyAttemptsError(Exception):
     """The run has reached its limit of attempts."""
 
 
-class SentRequest(NamedTuple):
+class SimulatedRequest(NamedTuple):
     """One attempt or probe. Times are seconds from the start of the run."""
 
     model: str
@@ -60,7 +60,7 @@ class AttemptCounts:
     probes: Counter[str] = field(default_factory=Counter)
     billed: Counter[tuple[str, Usage]] = field(default_factory=Counter)
     #: Every request, as it ends. None where only the counts are wanted.
-    sent: list[SentRequest] | None = None
+    sent: list[SimulatedRequest] | None = None
 
 
 class ModelledAttempter:
@@ -97,7 +97,7 @@ class ModelledAttempter:
         finally:
             if (sent := self._counts.sent) is not None:
                 kind = "ok" if alive else STALLED
-                sent.append(SentRequest(model.name, began, self._now(), kind, "probe"))
+                sent.append(SimulatedRequest(model.name, began, self._now(), kind, "probe"))
 
     async def _probe(self, model: Candidate, seconds: float) -> bool:
         counts, name = self._counts, model.name
@@ -146,7 +146,7 @@ class ModelledAttempter:
             if counts.sent is not None:
                 purpose, first = running.purpose, running.first_output
                 counts.sent.append(
-                    SentRequest(name, began, self._now(), kind, purpose, first, code)
+                    SimulatedRequest(name, began, self._now(), kind, purpose, first, code)
                 )
             if usage and running.prefix and response.usage:
                 # A request to resume also holds the text that was sent.

@@ -7,7 +7,7 @@ from typing import Literal
 
 from atlas_core.resilience.clock import VirtualLoop
 from atlas_core.resilience.liveness import PROBE_SECONDS
-from atlas_core.simulation.attempter import AttemptCounts, SentRequest, TooManyAttemptsError
+from atlas_core.simulation.attempter import AttemptCounts, SimulatedRequest, TooManyAttemptsError
 from atlas_core.simulation.environment import CUT_AT, PROBE_LATENCY, Arrival, ModelResponse, Span
 from atlas_core.simulation.measured import MeasuredLatency
 from atlas_core.simulation.simulator import ChainConfig, Simulation
@@ -31,7 +31,7 @@ class CallTrace:
     """What one caller went through. Times are seconds from the start of the call."""
 
     #: Attempts and probes, in the order in which they began.
-    requests: tuple[SentRequest, ...]
+    requests: tuple[SimulatedRequest, ...]
     #: Until the whole answer or the error.
     seconds: float
     #: Who answered; None if nobody did.
@@ -40,7 +40,7 @@ class CallTrace:
     unfinished: bool
 
     @property
-    def attempts(self) -> list[SentRequest]:
+    def attempts(self) -> list[SimulatedRequest]:
         return [each for each in self.requests if each.purpose != "probe"]
 
     @property
@@ -69,7 +69,7 @@ def trace_call(
     streamed: bool,
 ) -> CallTrace:
     """One call to a chain whose breakers are closed. A healthy model takes its median time."""
-    loop, sent = VirtualLoop(), list[SentRequest]()
+    loop, sent = VirtualLoop(), list[SimulatedRequest]()
     counts = AttemptCounts(MOST_ATTEMPTS_FOLLOWED, sent=sent)
     models = _TroubledModels(trouble, measured)
     arrival = Arrival(0.0, streamed or trouble == "cut_stream", give_up_after=LONGEST_FOLLOWED)

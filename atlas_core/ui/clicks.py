@@ -1,12 +1,11 @@
-"""Keeps the second half of a double click from a button that has just moved under the pointer."""
+"""Makes a double click on a button count once, whichever button the second click lands on."""
 
 import streamlit as st
 
 _LISTENER = """<script>
 window.atlasClicks ??= window.addEventListener("click", (event) => {
-    const button = event.target.closest("button");
-    if (event.detail < 2) window.atlasClicked = button;
-    else if (button && button !== window.atlasClicked) event.stopPropagation();
+    const button = event.target.closest('button:not([data-testid^="stNumberInputStep"])');
+    if (button && event.detail > 1) event.stopPropagation();
 }, true) ?? true;
 </script>"""
 

@@ -95,5 +95,6 @@ def test_the_pages_show_the_files_settings_read_only(serve_atlas, file, page):
     eventually(lambda: "the last good settings stay" in server.output)
     page.reload()
     expect(page.get_by_text("not valid TOML")).to_be_visible()
+    page.get_by_text("All settings").click()
     expect(attempts).to_have_value("2")
     settle(page)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import streamlit as st
 
 from atlas_core.resilience.backoff import worst_case
-from atlas_core.simulation.attempter import SentRequest
+from atlas_core.simulation.attempter import SimulatedRequest
 from atlas_core.simulation.measured import MeasuredLatency
 from atlas_core.simulation.simulator import ChainConfig
 from atlas_core.simulation.single_call import (
@@ -117,7 +117,7 @@ def _track(call: CallTrace, span: float, numbers: Mapping[str, str]) -> Html:
     return tag("div", "tune-track", *marks, style=f"--lanes:{max(lanes, default=0) + 1}")
 
 
-def _lanes(attempts: Sequence[SentRequest]) -> list[int]:
+def _lanes(attempts: Sequence[SimulatedRequest]) -> list[int]:
     """For each attempt the first lane that is free, so that a hedge lies under what it races."""
     busy_until: dict[int, float] = {}
     lanes = []

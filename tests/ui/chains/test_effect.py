@@ -144,7 +144,7 @@ EDITS = [
 def test_no_editable_field_lacks_a_case(open_page):
     app = open_page("chains")
     labels = {widget.label for widget in (*app.number_input, *app.toggle)}
-    assert labels == {edit.id for edit in EDITS} | {"Connect (s)", "Retry budget (%)"}
+    assert labels == {edit.id for edit in EDITS} | {"Connect (s)", "Retry budget (%)", "Streamed"}
 
 
 def save_edit(app, label, value):
