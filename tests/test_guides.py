@@ -16,7 +16,7 @@ import tomli_w
 from atlas_core import Usage
 from atlas_core.providers.scripted import Fail, Say
 from tests.support import manual
-from tests.support.app import PATIENCE
+from tests.support.app import PATIENCE, eventually
 from tests.support.provider import able_model
 
 PROVIDER_KEY = "made-up-provider-key"
@@ -63,8 +63,11 @@ class Reader:
         assert done.returncode == 0, done.stdout + done.stderr
         self.env = json.loads((self.folder / "variables").read_text(encoding="utf-8"))
         if serves:
-            self._server = self._serve_atlas(env=self.env)
+            self.serve()
         return done.stdout
+
+    def serve(self):
+        self._server = self._serve_atlas(env=self.env)
 
 
 def checks_the_key(request):
@@ -79,7 +82,13 @@ def follow(tmp_path, serve_provider, serve_atlas, programs):
         name: serve_provider(checks_the_key, protocol=protocol)
         for name, protocol in PROTOCOLS.items()
     }
-    return lambda page: Reader(page, tmp_path, providers, serve_atlas)
+    return lambda page, providers=providers: Reader(page, tmp_path, providers, serve_atlas)
+
+
+def test_the_first_request_to_the_gateway_needs_no_provider(follow):
+    reader = follow("gateway.md", providers={})
+    reader.serve()
+    assert json.loads(reader.run(0))["model"] == "sandbox/primary"
 
 
 def test_surviving_an_outage(follow):
@@ -153,3 +162,4 @@ def test_capping_spend(follow):
     assert Decimal(header("cost")) > 500
     refusal = reader.run(1)
     assert refusal.startswith("HTTP/1.1 429") and '"budget_exceeded"' in refusal
+    eventually(lambda: ",ana," in reader.run(2))

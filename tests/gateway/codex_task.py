@@ -60,7 +60,7 @@ def main(codex, folder, first, second):
         servers.callback(a.stop)
         b = ProviderServer(enforcing(backup, signature="from-b"), protocol=second)
         servers.callback(b.stop)
-        save_settings(chain_settings(a, b, chains={"coding": {"models": ["a/model", "b/model"]}}))
+        save_settings(chain_settings(a, b, chains={"codex": {"models": ["a/model", "b/model"]}}))
         gateway = RunningGateway()
         servers.callback(gateway.stop)
         answer = run_codex(codex, Path(folder), gateway).stdout

@@ -66,6 +66,7 @@ class Say:
     calls: Sequence[Call] = ()
     #: "counted" reports one token for every four characters; with None, no usage is reported.
     usage: Usage | Literal["counted"] | None = "counted"
+    #: The reasoning that comes before the text.
     thinking: str = ""
     #: Opaque reasoning state, which `Received.signatures` holds when it comes back.
     signature: str | None = None
