@@ -1,11 +1,14 @@
-"""Alerts that are firing, their history, their rules and where their notices go."""
+"""Incidents, the rules of their alerts, and where their notices go."""
+
+import streamlit as st
 
 from atlas_core.access import Role
 from atlas_core.ui import notices, session
-from atlas_core.ui.alerts import delivery, listing, rules
+from atlas_core.ui.alerts import delivery, incident, listing, rules
 
 session.authorize(Role.OPERATOR)
-notices.heading("Alerts", "The server watches every process's real traffic, with no tab open.")
-
-views = {"Alerts": listing.draw, "Rules": rules.draw, "Delivery": delivery.draw}
-notices.tabs(views)
+if incident_id := st.query_params.get("incident", "").strip():
+    incident.draw(incident_id)
+else:
+    notices.heading("Alerts", "The server watches every process's real traffic, with no tab open.")
+    notices.tabs({"Incidents": listing.draw, "Rules": rules.draw, "Delivery": delivery.draw})

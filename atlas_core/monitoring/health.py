@@ -6,14 +6,13 @@ from decimal import Decimal
 from typing import Literal
 
 from atlas_core.common.durations import DAY, HOUR, MINUTE
-from atlas_core.monitoring.alerts.rules import most_serious_first
 from atlas_core.monitoring.failover import Failover, failovers
 from atlas_core.monitoring.limits import LimitReading, read_limits
 from atlas_core.monitoring.outcomes import REQUEST_TYPES, Tally, requests
 from atlas_core.monitoring.tiles import Tile, Tiles
 from atlas_core.monitoring.timeline import Opening, openings
 from atlas_core.providers.endpoint import Endpoint
-from atlas_core.records.alerts import Alert
+from atlas_core.records.alerts import Alert, most_serious_first
 from atlas_core.records.histogram import Histogram
 from atlas_core.records.log import LogRow, Total
 from atlas_core.records.log_filter import LogFilter

@@ -55,6 +55,13 @@ def slow_models(db: Database, traffic: str, now: float) -> dict[str, Slowdown]:
     return found
 
 
+def can_be_judged(db: Database, traffic: str, model: str, now: float) -> bool:
+    """Whether the model has had enough answers lately for `slow_models` to find it slow."""
+    since = whole_minute(now - _LONGEST)
+    answers = LogFilter(since=since, traffic=(traffic,), types=("attempt",), models=(model,))
+    return latencies(db, answers).get((), Histogram()).count >= _RECENT_ANSWERS
+
+
 def _slowdowns(
     db: Database, week: LogFilter, measure: Measure, now: float
 ) -> Iterator[tuple[str, Slowdown]]:

@@ -18,7 +18,12 @@ from atlas_core.errors import StorageError
 from atlas_core.library.portal import Job, Portal
 from atlas_core.monitoring.alerts import database
 from atlas_core.monitoring.alerts.context import AlertContext
-from atlas_core.monitoring.alerts.destinations import NOT_UNDERSTOOD, destinations
+from atlas_core.monitoring.alerts.destinations import (
+    NOT_UNDERSTOOD,
+    Destination,
+    from_variables,
+    load_destinations,
+)
 from atlas_core.monitoring.alerts.evaluator import Evaluator
 from atlas_core.monitoring.alerts.notices import dashboard_address
 from atlas_core.monitoring.alerts.notifier import AlertNotifier
@@ -55,6 +60,10 @@ class Monitor:
         self._urgent = Evaluator(engine.db, (rule for rule in RULES.values() if rule.urgent))
         self._trends = Evaluator(engine.db, (rule for rule in RULES.values() if not rule.urgent))
         self._notifier = AlertNotifier(engine.db, engine.clock.now)
+        #: As last read, for the notice that the database is down.
+        self._stored_destinations: list[Destination] = []
+        with suppress(StorageError):
+            self._stored_destinations = load_destinations(engine.db, (), {})
         self._probes: dict[str, Job[Result]] = {}
         self._checked: set[str] = set()
         self._trends_due = self._pruning_due = 0.0
@@ -99,7 +108,7 @@ class Monitor:
             self._leads = False
             settings = self._engine.settings.alerts
             if database.RULE not in settings.off:
-                found = destinations(settings.notify_env, os.environ)
+                found = from_variables(settings.notify_env, os.environ) + self._stored_destinations
                 address = dashboard_address(settings)
                 self._database_alert.failed(error, found, address, follower=self._follows)
             raise
@@ -110,12 +119,14 @@ class Monitor:
 
     def _deliver(self) -> None:
         settings = self._engine.settings.alerts
-        found = destinations(settings.notify_env, os.environ)
+        found = load_destinations(self._engine.db, settings.notify_env, os.environ)
+        self._stored_destinations = [each for each in found if each.added]
         self._notifier.dispatch(found, dashboard_address(settings))
 
     def _check_addresses(self) -> None:
         """It also loads Apprise's services, which takes seconds that the first notice lacks."""
-        for each in destinations(self._engine.settings.alerts.notify_env, os.environ):
+        given = from_variables(self._engine.settings.alerts.notify_env, os.environ)
+        for each in given + self._stored_destinations:
             if each.name not in self._checked and each.service is None:
                 logger.warning("No alert can go to %s. %s", each.name, NOT_UNDERSTOOD)
             self._checked.add(each.name)

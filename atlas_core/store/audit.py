@@ -1,6 +1,7 @@
 """Who changed the settings, keys and roles, and when."""
 
 import time
+from collections.abc import Collection
 
 from sqlalchemy import Connection, insert, select
 
@@ -27,3 +28,13 @@ def entries(db: Database, *, limit: int = 100, before: int | None = None) -> lis
         query = query.where(AUDIT.c.id < before)
     with db.read() as connection:
         return [AuditEntry(**row) for row in connection.execute(query).mappings()]
+
+
+def between(
+    db: Database, since: float, until: float, *, actions: Collection[str]
+) -> list[AuditEntry]:
+    """Those with one of these actions in a span, oldest first."""
+    query = select(AUDIT).where(AUDIT.c.time.between(since, until), AUDIT.c.action.in_(actions))
+    with db.read() as connection:
+        rows = connection.execute(query.order_by(AUDIT.c.id)).mappings()
+        return [AuditEntry(**row) for row in rows]

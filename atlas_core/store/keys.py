@@ -6,6 +6,7 @@ from atlas_core.store import audit
 from atlas_core.store.counters import read_counter, set_counter
 from atlas_core.store.database import SECRET_KEY_COUNTER, Database
 from atlas_core.store.statements import upsert
+from atlas_core.store.tables.alerts import DESTINATIONS
 from atlas_core.store.tables.core import PROVIDER_KEYS
 
 _VERSION_COUNTER = "provider_keys"
@@ -32,9 +33,10 @@ class ProviderKeys:
                 _record_change(connection, author, "provider_key.delete", provider)
 
     def forget_all(self, *, author: str) -> int:
-        """Remove every key, so that another secret key can be used. Returns how many."""
+        """Remove every key and stored destination, for another secret key. Returns how many."""
         with self._db.write(SECRET_KEY_COUNTER) as connection:
             removed = connection.execute(delete(PROVIDER_KEYS)).rowcount
+            removed += connection.execute(delete(DESTINATIONS)).rowcount
             set_counter(connection, SECRET_KEY_COUNTER, 0)
             _record_change(connection, author, "provider_key.delete", "every provider")
         return removed

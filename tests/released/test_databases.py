@@ -7,6 +7,7 @@ import base64
 import json
 import sqlite3
 import sys
+import time
 from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
@@ -17,7 +18,11 @@ import time_machine
 from sqlalchemy import MetaData, create_engine, select
 
 from atlas_core import Atlas, errors
+from atlas_core.monitoring.alerts.destinations import Destination
+from atlas_core.monitoring.alerts.notifier import AlertNotifier
+from atlas_core.monitoring.alerts.report import load_report
 from atlas_core.records.log_filter import LogFilter
+from atlas_core.store.alerts import Alerts
 from atlas_core.store.database import Database
 from atlas_core.store.location import Location
 from atlas_core.store.log.totals import estimated_spend, guard_totals
@@ -118,6 +123,23 @@ def test_the_saved_settings_are_in_force(atlas):
     assert settings.chains["default"].models == ["anthropic/model", "openai_chat/model"]
     assert (settings.budgets["monthly"].usd, settings.budgets["key shop"].usd) == (1, 5)
     assert settings.agents["extractor"].output == "json"
+
+
+def test_the_alert_is_an_incident_that_is_not_announced_again(atlas, webhook):
+    db = atlas.engine.db
+    (incident,) = Alerts(db).open_incidents()
+    assert (incident.title, incident.id) == ("Budget monthly for bo is spent", incident.lead.id)
+    assert incident.acknowledgement.acknowledged_by == "ana"
+    assert load_report(db, incident, time.time()).users == {"bo": 1}
+
+    notifier = AlertNotifier(db, time.time)
+    for _ in range(2):
+        notifier.dispatch([Destination("ATLAS_ALERT_URL", webhook.address)], "http://127.0.0.1")
+        notifier.wait(60)
+        Alerts(db).end(incident.lead, "recovered", time.time())
+    (notice,) = webhook.notices
+    assert (notice["title"], notice["type"]) == (f"Resolved: {incident.title}", "success")
+    assert f"Alert id: {incident.id}" in notice["message"]
 
 
 def test_the_stored_provider_key_is_sent(atlas, provider):

@@ -12,6 +12,7 @@ import pytest
 from atlas_core import Settings
 from atlas_core.store.alerts import Alerts
 from atlas_core.store.database import Database
+from atlas_core.store.destinations import StoredDestinations
 from tests.support.app import eventually, run_atlas
 from tests.support.databases import PASSWORD
 from tests.support.provider import chain_settings
@@ -75,7 +76,8 @@ def assert_one_alert(webhook, location):
     fired, resolved = webhook.notices
     assert (fired["type"], resolved["type"]) == ("failure", "success")
     with closing(Database(location)) as db:
-        (alert,) = Alerts(db).history(10)
+        (incident,) = Alerts(db).history(10)
+    (alert,) = incident.alerts
     assert alert.rule == "database_down"
     assert [re.search(r"Alert id: (\w+)", n["message"])[1] for n in webhook.notices] == [
         alert.id
@@ -102,7 +104,9 @@ def test_two_servers_send_one_alert_while_postgres_is_down(
 def test_a_locked_sqlite_file_is_an_alert_whose_notice_is_retried(
     sqlite_location, home, serve_atlas, webhook
 ):
-    serve_atlas(Settings(), "--gateway-only", env={"ATLAS_ALERT_URL": webhook.address})
+    with closing(Database(sqlite_location)) as db:
+        StoredDestinations(db).add("Stored", webhook.address, author="ana")
+    serve_atlas(Settings(), "--gateway-only")
     webhook.status = 503
     with closing(sqlite3.connect(home / "atlas.db", timeout=60)) as other:
         other.execute("BEGIN IMMEDIATE")

@@ -18,6 +18,9 @@ from atlas_core.services.log import LogService
 #: The lowest role that may call a service's methods, or one method. All others are for admins.
 ROLES = {
     "AlertService": Role.OPERATOR,
+    "AlertService.add_destination": Role.ADMIN,
+    "AlertService.remove_destination": Role.ADMIN,
+    "AlertService.test_address": Role.ADMIN,
     "ChatService": Role.USER,
     "HealthService": Role.OPERATOR,
     "LabService": Role.OPERATOR,

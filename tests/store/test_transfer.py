@@ -13,6 +13,7 @@ from atlas_core.records.log_filter import LogFilter
 from atlas_core.settings import Settings
 from atlas_core.store import audit, transfer
 from atlas_core.store.database import Database
+from atlas_core.store.destinations import StoredDestinations
 from atlas_core.store.keys import ProviderKeys
 from atlas_core.store.location import Location
 from atlas_core.store.log.rows import scan
@@ -20,6 +21,7 @@ from atlas_core.store.log.totals import totals
 from atlas_core.store.log.writer import LogWriter
 from atlas_core.store.settings import SettingsHistory
 from atlas_core.store.tables import all_tables
+from atlas_core.store.tables.alerts import DESTINATIONS
 from atlas_core.store.tables.base import JsonText
 from atlas_core.store.tables.core import COUNTERS, PROVIDER_KEYS
 from tests.support.app import eventually, run_atlas
@@ -41,9 +43,8 @@ def sample(column):
 
 
 def contents(db):
-    tables = [
-        table for table in all_tables().sorted_tables if table not in (COUNTERS, PROVIDER_KEYS)
-    ]
+    apart = (COUNTERS, PROVIDER_KEYS, DESTINATIONS)
+    tables = [table for table in all_tables().sorted_tables if table not in apart]
     with db.read() as connection:
         return {
             table.name: connection.execute(select(table).order_by(*table.primary_key)).all()
@@ -57,6 +58,7 @@ def source(sqlite_location):
     with closing(Database(sqlite_location)) as db:
         SettingsHistory(db).save(Settings(), author="ana", base=0)
         ProviderKeys(db).set("a", "http://a", "the key", author="ana")
+        StoredDestinations(db).add("Ops", "json://127.0.0.1/hook", author="ana")
         log(db, 1200)
         empty = [name for name, rows in contents(db).items() if not rows]
         with db.write() as connection:
@@ -73,11 +75,12 @@ def test_copy_moves_every_table_and_the_keys_to_postgres(source, postgres, home)
     with closing(Database(Location(home, url, SECRET_KEY))) as target:
         assert contents(target) == contents(source)
         assert ProviderKeys(target).load() == {("a", "http://a"): "the key"}
+        assert StoredDestinations(target).load() == StoredDestinations(source).load()
         # New rows are numbered after the copied ones.
         log(target, 1)
         SettingsHistory(target).save(Settings(), author="bo", base=1)
         assert max(row.id for row in scan(target, LogFilter())) == 1201
-        assert audit.entries(target)[0].id == 3
+        assert audit.entries(target)[0].id == 4
 
 
 def test_copy_goes_to_the_configured_database_and_refuses_a_second_time(source, postgres):

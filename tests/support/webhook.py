@@ -4,6 +4,7 @@ import json
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl
 
 import pytest
 
@@ -16,7 +17,11 @@ class Webhook:
     def __init__(self):
         #: The decoded bodies of all requests, whatever they were answered with.
         self.notices = []
+        #: Their methods and paths.
+        self.lines = []
         self.status = 200
+        #: The body of its answers; by default, the path that was asked for.
+        self.answer = None
         #: Clear it to hold the answers back.
         self.answering = threading.Event()
         self.answering.set()
@@ -25,14 +30,16 @@ class Webhook:
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 status = hook.status
-                hook.notices.append(
-                    json.loads(self.rfile.read(int(self.headers["content-length"])))
-                )
+                body = self.rfile.read(int(self.headers.get("content-length", 0))).decode()
+                hook.lines.append(f"{self.command} {self.path}")
+                hook.notices.append(json.loads(body) if body[:1] == "{" else dict(parse_qsl(body)))
                 hook.answering.wait()
                 with suppress(OSError):
                     self.send_response(status)
                     self.end_headers()
-                    self.wfile.write(self.path.encode())
+                    self.wfile.write(hook.answer or self.path.encode())
+
+            do_DELETE = do_POST
 
             def log_message(self, *_):
                 pass

@@ -143,16 +143,15 @@ def test_no_budget_is_passed_and_nothing_is_lost(serve_team, serve_provider, pos
     eventually(lambda: owed <= set(logged()))
     assert len(logged()) == len(set(logged()))
 
-    def delivered():
-        alerts = Alerts(team.db).firing()
-        notices = Deliveries(team.db).of(alert.id for alert in alerts).values()
+    def announced():
+        incidents = Alerts(team.db).open_incidents()
+        notices = Deliveries(team.db).of(incident.lead.id for incident in incidents).values()
         done = {notice.alert for notice in notices if notice.sent}
-        return [alert for alert in alerts if alert.id in done]
+        return [incident for incident in incidents if incident.lead.id in done]
 
-    eventually(
-        lambda: {"key_rejected", "quota_spent", "budget_spent"} <= {a.rule for a in delivered()}
-    )
-    for alert in delivered():
+    rules = {"key_rejected", "quota_spent", "budget_spent"}
+    eventually(lambda: rules <= {alert.rule for each in announced() for alert in each.alerts})
+    for alert in (incident.lead for incident in announced()):
         bodies = [n["message"] for n in webhook.notices if n["title"] == alert.title]
         assert {re.search(r"Alert id: (\w+)", body)[1] for body in bodies} == {alert.id}
         assert len(bodies) <= (2 if alert.fired < killed else 1)

@@ -1,15 +1,17 @@
 """What the rules look at, in one round."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from atlas_core.common.durations import HOUR
 from atlas_core.providers.endpoint import Endpoint
+from atlas_core.records.alerts import Alert
 from atlas_core.records.log import Total
 from atlas_core.records.log_filter import LogFilter
 from atlas_core.resilience.state import BreakerKey, BreakerState
 from atlas_core.settings import Settings
+from atlas_core.store.alerts import Alerts
 from atlas_core.store.breakers import BreakerRows
 from atlas_core.store.database import Database
 from atlas_core.store.log.totals import totals
@@ -28,8 +30,21 @@ class AlertContext:
     settings: Settings
     endpoints: Mapping[str, Endpoint]
     now: float
-    #: The rule and subject of each open alert.
-    firing: frozenset[tuple[str, str]] = frozenset()
+
+    @cached_property
+    def alerts(self) -> list[Alert]:
+        """Those that fire, or ended within `MEMORY_SECONDS`."""
+        return Alerts(self.db).recent(self.now - MEMORY_SECONDS)
+
+    @cached_property
+    def firing(self) -> set[tuple[str, str]]:
+        """The rule and subject of each open alert."""
+        return {(alert.rule, alert.subject) for alert in self.alerts if alert.resolved is None}
+
+    @cached_property
+    def recovered(self) -> list[Alert]:
+        """The alerts that resolved within `MEMORY_SECONDS`."""
+        return [alert for alert in self.alerts if alert.ending == "recovered"]
 
     @cached_property
     def lately(self) -> list[Total]:
@@ -48,6 +63,11 @@ class AlertContext:
     @cached_property
     def breakers(self) -> dict[BreakerKey, BreakerState]:
         return BreakerRows(self.db).load()
+
+    def answered_since(self, time: float, wanted: Callable[[Total], bool]) -> bool:
+        """Whether a wanted attempt, of real traffic or a probe, has been answered after `time`."""
+        answers = (each for each in self._lately if (each.type, each.kind) == ("attempt", "ok"))
+        return any(each.last_seen > time and wanted(each) for each in answers)
 
     def saved_since(self, time: float) -> list[Settings]:
         """The saved settings that have been in force from then until now."""

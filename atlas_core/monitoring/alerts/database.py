@@ -9,8 +9,8 @@ from atlas_core.errors import StorageError
 from atlas_core.events import new_id
 from atlas_core.monitoring.alerts.destinations import Destination
 from atlas_core.monitoring.alerts.evaluator import RESOLVE_SECONDS
-from atlas_core.monitoring.alerts.notices import Notice, notice_of
-from atlas_core.records.alerts import Alert, NoticeKey
+from atlas_core.monitoring.alerts.notices import Notice, firing_notice
+from atlas_core.records.alerts import Alert, Incident, NoticeKey
 from atlas_core.store.alerts import Alerts
 from atlas_core.store.database import Database
 from atlas_core.store.deliveries import Deliveries
@@ -55,17 +55,21 @@ class DatabaseAlert:
         began = self._failing_since = self._failing_since or now
         if self._alert or now - began < (FOLLOWER_SECONDS if follower else LEADER_SECONDS):
             return
+        alert_id = new_id()
         self._alert = Alert(
-            id=new_id(),
+            id=alert_id,
+            incident=alert_id,
             rule=RULE,
             subject="database",
             title="Atlas cannot use its database",
             detail=str(error),
             log={},
             began=began,
+            latest=now,
+            causes={},
             fired=now,
         )
-        notice = notice_of(self._alert, "firing", address)
+        notice = firing_notice(Incident((self._alert,)), self._alert, address)
         self._stopping.clear()
         self._senders = [
             threading.Thread(
@@ -89,7 +93,7 @@ class DatabaseAlert:
             key = NoticeKey(self._alert.id, "firing", destination)
             deliveries.claim(key, now=now, until=now)
             deliveries.sent(key, self._alert.fired)
-        Alerts(self._db).record(replace(self._alert, resolved=now))
+        Alerts(self._db).record(replace(self._alert, resolved=now, ending="recovered"))
         self._alert, self._delivered = None, []
 
     def stop(self) -> None:

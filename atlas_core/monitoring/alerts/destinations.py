@@ -5,11 +5,18 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
+import httpx
+
+from atlas_core.errors import SettingsError
+from atlas_core.monitoring.alerts import pagers
 from atlas_core.monitoring.alerts.notices import Notice
+from atlas_core.store.database import Database
+from atlas_core.store.destinations import StoredDestinations
 
 if TYPE_CHECKING:
     from apprise import NotifyBase
@@ -29,6 +36,12 @@ _LOGGERS = (
     "urllib3.poolmanager",
     "urllib3.util.retry",
 )
+_UNREACHABLE = "It could not be reached, or did not answer in time."
+# What Apprise puts around a title that it joins to the body, at most.
+_TITLE_MARKUP = 16
+_LONGEST_ADDRESS = 4096
+# Apprise reads the files that these parameters name, and may send what is in them.
+_FILE_PARAMETER = re.compile(r"[?&;]\s*(template|keyfile|subfile|pgp\w+)\s*=", re.IGNORECASE)
 _STATUS = re.compile(r"error=(\d{3})\b")
 _captured: ContextVar[list[str] | None] = ContextVar("captured", default=None)
 
@@ -37,9 +50,11 @@ _captured: ContextVar[list[str] | None] = ContextVar("captured", default=None)
 class Destination:
     """One address to which notices go."""
 
-    #: Its variable, with its place there if that holds several.
+    #: The name that it was given, or its variable with its place there if that holds several.
     name: str
     address: str = field(repr=False)
+    #: When it was stored; None for one from a variable.
+    added: float | None = None
 
     @property
     def service(self) -> str | None:
@@ -50,39 +65,78 @@ class Destination:
 
     def send(self, notice: Notice) -> str:
         """Blocks. Returns what went wrong, or "" if it was delivered."""
-        import apprise
-
         with _captured_logs() as captured:
             plugin = _plugin(self.address)
             if plugin is None:
                 return NOT_UNDERSTOOD
-            _pair_with_incident(plugin, notice)
-            result = apprise.Apprise(plugin).notify(
-                notice.body,
-                notice.title,
-                notice.tone,
-                body_format=apprise.NotifyFormat.TEXT,
-                timeout=SEND_SECONDS,
-            )
-        with result:
-            if result.timeout_count:
-                return f"It did not answer within {SEND_SECONDS} seconds."
-            return "" if result else _explain(" ".join(captured))
+            if pagers.is_pager(plugin) and notice.tone == "info":
+                return ""  # It is not known to be over, so their incident stays open.
+            if pagers.cannot_close(plugin) and notice.tone == "success":
+                return ""
+            pagers.pair(plugin, notice.id, overrule=False)
+            return _deliver(plugin, notice, captured)
+
+    def test(self, notice: Notice) -> str:
+        """Like `send`. At an on-call service, it opens an incident of its own and resolves it."""
+        with _captured_logs() as captured:
+            plugin = _plugin(self.address)
+            if plugin is None:
+                return NOT_UNDERSTOOD
+            if pagers.cannot_close(plugin):
+                return "None was sent: it would open an incident there that Atlas cannot close."
+            if not pagers.is_pager(plugin):
+                return _deliver(plugin, notice, captured)
+            pagers.pair(plugin, notice.id, overrule=True)
+            if error := _deliver(plugin, replace(notice, tone="warning"), captured):
+                return error
+            if error := _deliver(plugin, replace(notice, tone="success"), captured):
+                return f"It opened an incident there, which you must close by hand. {error}"
+            return ""
 
 
-def destinations(variables: Iterable[str], environ: Mapping[str, str]) -> list[Destination]:
+def load_destinations(
+    db: Database, variables: Iterable[str], environ: Mapping[str, str]
+) -> list[Destination]:
+    """Those in the variables, and then the stored ones that no variable holds too."""
+    found = from_variables(variables, environ)
+    given = {each.address for each in found}
+    stored = (Destination(*each) for each in StoredDestinations(db).load())
+    return found + [each for each in stored if each.address not in given]
+
+
+def from_variables(variables: Iterable[str], environ: Mapping[str, str]) -> list[Destination]:
     """The addresses in these variables. One variable may hold several."""
     found = []
     for variable in dict.fromkeys(variables):
-        if value := environ.get(variable, "").strip():
-            from apprise.utils.parse import parse_urls
-
-            addresses = parse_urls(value)  # type: ignore[no-untyped-call]
-            for place, address in enumerate(addresses, start=1):
-                found.append(
-                    Destination(f"{variable} ({place})" if place > 1 else variable, address)
-                )
+        for place, address in enumerate(_split(environ.get(variable, "")), start=1):
+            found.append(Destination(f"{variable} ({place})" if place > 1 else variable, address))
     return found
+
+
+def typed_address(text: str) -> str:
+    """The Apprise address that someone means by `text`. Raises `SettingsError` if there is none."""
+    address = text.strip().strip("\"'<>")
+    if not address:
+        raise SettingsError("Type the address first.")
+    if len(address) > _LONGEST_ADDRESS or not address.isprintable():
+        raise SettingsError(f"An address is one line of up to {_LONGEST_ADDRESS:,} characters.")
+    if len(_split(address)) > 1:
+        raise SettingsError("That is several addresses. Add them one at a time.")
+    if _FILE_PARAMETER.search(unquote(address).replace("+", " ")):
+        raise SettingsError("An address that names a template or a file must be in a variable.")
+    # Apprise knows the webhook addresses of Slack and others. Any other gets plain JSON.
+    for candidate in (address, re.sub(r"(?i)^http(?=s?://)", "json", address)):
+        if Destination("", candidate).service:
+            return candidate
+    raise SettingsError(NOT_UNDERSTOOD)
+
+
+def _split(addresses: str) -> list[str]:
+    if not addresses.strip():
+        return []
+    from apprise.utils.parse import parse_urls
+
+    return list(parse_urls(addresses.strip()))  # type: ignore[no-untyped-call]
 
 
 def _plugin(address: str) -> "NotifyBase | None":
@@ -95,20 +149,58 @@ def _plugin(address: str) -> "NotifyBase | None":
     return apprise.Apprise.instantiate(address, asset=asset)
 
 
-def _pair_with_incident(plugin: "NotifyBase", notice: Notice) -> None:
-    """Left alone, PagerDuty would open one more incident for a repeat, and for "resolved"."""
-    from apprise.plugins.pagerduty import NotifyPagerDuty, PagerDutyAction
+def _deliver(plugin: "NotifyBase", notice: Notice, captured: list[str]) -> str:
+    import apprise
 
-    if isinstance(plugin, NotifyPagerDuty):
-        plugin.action = PagerDutyAction.MAP
-        plugin.dedup = plugin.dedup or notice.id
+    title, body = _fitted(plugin, notice)
+    if notice.tone == "success" and (request := pagers.closing_request(plugin, body)):
+        return _post(request)
+    text = apprise.NotifyFormat.TEXT
+    with apprise.Apprise(plugin).notify(
+        body, title, notice.tone, body_format=text, timeout=SEND_SECONDS
+    ) as result:
+        if result.timeout_count:
+            return f"It did not answer within {SEND_SECONDS} seconds."
+        return "" if result else _explain(" ".join(captured))
+
+
+def _post(request: httpx.Request) -> str:
+    try:
+        with httpx.Client(timeout=SEND_SECONDS / 3) as client:
+            response = client.send(request)
+    except httpx.HTTPError:
+        return _UNREACHABLE
+    return "" if response.is_success else f"It answered with HTTP {response.status_code}."
+
+
+def _fitted(plugin: "NotifyBase", notice: Notice) -> tuple[str, str]:
+    """The fullest title and body that the service takes. Apprise would cut the link off."""
+    from apprise import NotifyFormat
+    from apprise.conversion import convert_between
+
+    def size(text: str) -> int:
+        # In bytes, which some services count, and with the escapes of the service's format.
+        markup = plugin.resolve_format(NotifyFormat.TEXT)
+        sent = convert_between(NotifyFormat.TEXT, markup, text)  # type: ignore[no-untyped-call]
+        return len((sent or "").encode())
+
+    has_title = plugin.title_maxlen > 0
+    for title, body in notice.versions():
+        if 0 < plugin.body_max_line_count <= body.count("\n") + (not has_title):
+            body = body.replace("\n", " ")
+        if has_title and len(title) > plugin.title_maxlen:
+            title = f"{title[: plugin.title_maxlen - 3]}..."
+        shares_room = title and (plugin.overflow_amalgamate_title or not has_title)
+        if size(body) + (size(title) + _TITLE_MARKUP if shares_room else 0) <= plugin.body_maxlen:
+            break
+    return title, body
 
 
 def _explain(logged: str) -> str:
     if status := _STATUS.search(logged):
         return f"It answered with HTTP {status[1]}."
     if "connection error" in logged.lower():
-        return "It could not be reached, or did not answer in time."
+        return _UNREACHABLE
     return "It did not take the notice. Check the address and its credentials."
 
 

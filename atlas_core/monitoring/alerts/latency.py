@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from atlas_core.monitoring.alerts.context import MEMORY_SECONDS, AlertContext
-from atlas_core.monitoring.slowness import slow_models
-from atlas_core.records.alerts import Finding
+from atlas_core.monitoring.alerts.grouping import causes_of
+from atlas_core.monitoring.slowness import can_be_judged, slow_models
+from atlas_core.records.alerts import Alert, Finding
 from atlas_core.records.log_filter import LogFilter
 from atlas_core.records.log_links import log_query
 from atlas_core.resilience.liveness import PROBE_SECONDS, SILENCE_SECONDS
@@ -31,6 +32,8 @@ def models_stalled(context: AlertContext) -> Iterator[Finding]:
                 chain=_busiest_chain(context, key.name),
                 log=log_query(LogFilter(models=(key.name,))),
                 began=state.opened_at - SILENCE_SECONDS - PROBE_SECONDS,
+                latest=state.opened_at,
+                causes=causes_of(models=[key.name]),
             )
 
 
@@ -45,7 +48,23 @@ def models_slow(context: AlertContext) -> Iterator[Finding]:
             chain=_busiest_chain(context, model),
             log=log_query(LogFilter(types=("attempt",), models=(model,))),
             began=slowdown.since,
+            latest=max(
+                (each.last_seen for each in context.lately if each.model == model),
+                default=slowdown.since,
+            ),
+            causes=causes_of(models=[model]),
         )
+
+
+def model_answers(context: AlertContext, alert: Alert) -> bool:
+    """Whether the model has answered since it was found stalled."""
+    return context.answered_since(alert.latest, lambda answer: answer.model == alert.subject)
+
+
+def model_is_measured(context: AlertContext, alert: Alert) -> bool:
+    """Whether it has had enough answers lately to say that it is no longer slow."""
+    models = alert.causes.get("model", [alert.subject])
+    return all(can_be_judged(context.db, "live", model, context.now) for model in models)
 
 
 def _busiest_chain(context: AlertContext, model: str) -> str:

@@ -1,25 +1,33 @@
-"""The text of an alert's notices, with links to the dashboard."""
+"""The text of an incident's notices, with links to the dashboard."""
 
 import os
 import re
 import sys
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import urlencode
 
 from atlas_core.errors import describe_wait
 from atlas_core.monitoring.alerts.rules import RULES
-from atlas_core.records.alerts import Alert, News
+from atlas_core.records.alerts import Alert, Ending, Incident, Severity, most_serious_first
 from atlas_core.records.log_links import format_time
 from atlas_core.settings import AlertSettings
 
+#: Why an incident that is not known to be over was closed.
+CLOSED_BECAUSE: dict[Ending, str] = {
+    "rule_off": "Its rule was turned off, so Atlas no longer knows whether it goes on.",
+    "no_traffic": "Nothing has failed for an hour, but nothing has shown that it is over.",
+}
+
 _LONGEST_TITLE = 150
 _LONGEST_DETAIL = 600
-# A replay needs some healthy traffic before the trouble, and a notice is read while it goes on.
+_NAMED = 3
+# Characters by which a text is shortened at each try.
+_CUT = 8
+# A replay needs some healthy traffic before the trouble.
 _LEAD_SECONDS = 300
-_AHEAD_SECONDS = 1800
 
 # Services differ in their markup and in how it is escaped, and a webhook may pass text on to any.
 # So what could be markup is swapped for a character that looks like it and means nothing.
@@ -48,15 +56,31 @@ _MENTION = re.compile(
 _LINK = re.compile(r"(?<=\w):(?=//)|(?<=www)\.", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Notice:
     """The message that a destination receives."""
 
-    #: The same in every notice of one alert, and in a repeat of one.
+    #: The same in a repeat of it, and in the notice of the end.
     id: str
     tone: Literal["info", "success", "warning", "failure"]
     title: str
-    body: str
+    detail: str
+    #: Lines that are left out where there is no room, the last first.
+    extras: tuple[str, ...] = ()
+    #: The page that has it all.
+    link: str
+
+    def versions(self) -> Iterator[tuple[str, str]]:
+        """Titles and bodies, ever shorter. All but the last few have the link."""
+        footer = (f"Incident: {self.link}", f"Alert id: {self.id}")
+        for kept in range(len(self.extras), -1, -1):
+            yield self.title, "\n".join((self.detail, *self.extras[:kept], *footer))
+        for detail in _ever_shorter(self.detail):
+            yield self.title, "\n".join((detail, *footer))
+        for title in (self.title, *_ever_shorter(self.title), ""):
+            yield title, self.link
+        for title in (self.title, *_ever_shorter(self.title)):
+            yield "", title
 
 
 def dashboard_address(settings: AlertSettings) -> str:
@@ -67,34 +91,62 @@ def dashboard_address(settings: AlertSettings) -> str:
     return (configured or f"http://127.0.0.1:{port}").rstrip("/")
 
 
-def notice_of(alert: Alert, news: News, address: str) -> Notice:
-    """`address` is the dashboard's."""
-    rule, title = RULES[alert.rule], sanitize(alert.title, _LONGEST_TITLE)
-    until = alert.resolved or alert.fired + _AHEAD_SECONDS
-    links = [f"{name}: {address}{path}" for name, path in links_of(alert, until).items()]
-    links += [f"Alerts: {address}/alerts", f"Alert id: {alert.id}"]
-    if news == "resolved":
-        lines = [f"It resolved after {describe_wait(until - alert.fired)}.", *links]
-        return Notice(alert.id, "success", f"Resolved: {title}", "\n".join(lines))
-    lines = [sanitize(alert.detail, _LONGEST_DETAIL), f"What to check: {rule.advice}", *links]
-    return Notice(alert.id, "warning" if rule.mild else "failure", title, "\n".join(lines))
+def firing_notice(incident: Incident, alert: Alert, address: str) -> Notice:
+    """Announces the incident by one of its alerts. `address` is the dashboard's."""
+    others = most_serious_first(each for each in incident.firing if each.id != alert.id)
+    also = [sanitize(each.title, _LONGEST_TITLE) for each in others[:_NAMED]]
+    also += [f"and {len(others) - _NAMED:,} more"] if others[_NAMED:] else []
+    extras = [f"Also: {'; '.join(also)}."] if also else []
+    extras.append(f"What to check: {RULES[alert.rule].advice}")
+    return Notice(
+        id=alert.id,
+        tone="warning" if alert.severity == Severity.WARNING else "failure",
+        title=sanitize(alert.title, _LONGEST_TITLE),
+        detail=sanitize(alert.detail, _LONGEST_DETAIL),
+        extras=(*extras, *_link_lines(alert, address)),
+        link=incident_link(incident, address),
+    )
+
+
+def ending_notice(incident: Incident, alert: Alert, address: str) -> Notice:
+    """Follows the notice for `alert`. It says "Resolved" only where all as serious recovered."""
+    peers = [each for each in incident.alerts if each.severity == alert.severity]
+    doubts = [CLOSED_BECAUSE[each.ending] for each in peers if each.ending in CLOSED_BECAUSE]
+    lasted = max(each.resolved or 0.0 for each in peers) - alert.fired
+    return Notice(
+        id=alert.id,
+        tone="info" if doubts else "success",
+        title=f"{'Closed' if doubts else 'Resolved'}: {sanitize(alert.title, _LONGEST_TITLE)}",
+        detail=doubts[0] if doubts else f"It resolved after {describe_wait(lasted)}.",
+        extras=_link_lines(alert, address),
+        link=incident_link(incident, address),
+    )
 
 
 def notice_for_test(notice_id: str, author: str, address: str) -> Notice:
     """The notice of the Send a test button. `address` is the dashboard's."""
-    who = sanitize(author, _LONGEST_TITLE)
-    body = f"Sent by {who}. Alerts will arrive here.\nAlerts: {address}/alerts"
-    return Notice(notice_id, "info", "A test notice from Atlas", body)
+    return Notice(
+        id=notice_id,
+        tone="info",
+        title="A test notice from Atlas",
+        detail=f"Sent by {sanitize(author, _LONGEST_TITLE)}. Incidents will be announced here.",
+        link=f"{address}/alerts",
+    )
 
 
-def links_of(alert: Alert, until: float) -> dict[str, str]:
-    """Paths on the dashboard, by their label. A replay of an open alert goes on to `until`."""
-    began, end = int(alert.began), format_time(int(alert.resolved or until) + 1)
-    rows = {"since": format_time(began - 1), "until": alert.resolved and end, **alert.log}
+def incident_link(incident: Incident, address: str) -> str:
+    """`address` is the dashboard's."""
+    return address + _path("alerts", {"incident": incident.id})
+
+
+def links_of(alert: Alert, began: float, ended: float | None) -> dict[str, str]:
+    """Paths on the dashboard, by their label. With no end, each goes on to the time of reading."""
+    end = ended and format_time(int(ended) + 1)
+    rows = {"since": format_time(int(began) - 1), "until": end, **alert.log}
     links = {"Log": _path("log", rows)}
     if RULES[alert.rule].replayable:
-        replay = {"since": format_time(began - _LEAD_SECONDS), "until": end, "chain": alert.chain}
-        links["Replay"] = _path("lab", replay)
+        since = format_time(int(began) - _LEAD_SECONDS)
+        links["Replay"] = _path("lab", {"since": since, "until": end, "chain": alert.chain})
     return links
 
 
@@ -109,3 +161,13 @@ def sanitize(text: str, limit: int) -> str:
 def _path(page: str, query: Mapping[str, object]) -> str:
     given = {name: value for name, value in query.items() if value}
     return f"/{page}?{urlencode(given, doseq=True, safe=':')}"
+
+
+def _link_lines(alert: Alert, address: str) -> tuple[str, ...]:
+    links = links_of(alert, alert.began, alert.resolved)
+    return tuple(f"{label}: {address}{path}" for label, path in links.items())
+
+
+def _ever_shorter(text: str) -> Iterator[str]:
+    # Three dots: an ellipsis would more than halve what one SMS holds.
+    return (f"{text[:length].rstrip()}..." for length in range(len(text) - _CUT, _CUT, -_CUT))

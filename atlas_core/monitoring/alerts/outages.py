@@ -1,19 +1,21 @@
 """The urgent rules: a chain with no working model, a rejected key, a spent quota."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from atlas_core.common.model_name import ModelName
 from atlas_core.errors import ATTEMPT_ERRORS
-from atlas_core.monitoring.alerts.context import AlertContext
+from atlas_core.monitoring.alerts.context import MEMORY_SECONDS, AlertContext
+from atlas_core.monitoring.alerts.grouping import causes_of
 from atlas_core.monitoring.outcomes import side_of
-from atlas_core.records.alerts import Finding
+from atlas_core.records.alerts import Alert, Finding
 from atlas_core.records.log import LogRow, Total
 from atlas_core.records.log_filter import LogFilter
 from atlas_core.records.log_links import log_query
 from atlas_core.store.log.rows import newest, request_rows
+from atlas_core.store.log.totals import totals
 
 #: How calls end when no model could answer them, whatever they asked.
-_OUTAGE_KINDS = (
+OUTAGE_KINDS = (
     "all_models_failed",
     "circuit_open",
     *(kind for kind in ATTEMPT_ERRORS if side_of(kind) != "request"),
@@ -56,8 +58,22 @@ def quotas_spent(context: AlertContext) -> Iterator[Finding]:
         yield _refusal(context, "quota_spent", "quota", provider, title)
 
 
+def chain_answers(context: AlertContext, alert: Alert) -> bool:
+    """Whether the chain, or one of the models that failed it, has answered since."""
+    models = alert.causes.get("model", [alert.subject])
+    return context.answered_since(
+        alert.latest, lambda answer: answer.model in models or answer.chain == alert.subject
+    )
+
+
+def provider_answers(context: AlertContext, alert: Alert) -> bool:
+    """Whether the provider has answered since it last refused."""
+    prefix = f"{alert.subject}/"
+    return context.answered_since(alert.latest, lambda answer: answer.model.startswith(prefix))
+
+
 def _is_suspect(context: AlertContext, total: Total) -> bool:
-    if total.type != "wait" and (total.type != "call" or total.kind not in _OUTAGE_KINDS):
+    if total.type != "wait" and (total.type != "call" or total.kind not in OUTAGE_KINDS):
         return False
     answered = _answered(context, total.chain, [total.model])
     if not total.chain and not answered:
@@ -95,9 +111,23 @@ def _examine(context: AlertContext, suspect: Total) -> Finding | None:
             detail=" ".join(map(_describe, models.values())),
             chain=chain,
             log=log_query(target.replace(failed=True)),
-            began=steps[0].time - (steps[0].duration or 0.0),
+            began=_first_failure(context, target, steps[0], answered),
+            latest=row.time,
+            causes=causes_of(models=models, chain=chain),
         )
     return None
+
+
+def _first_failure(
+    context: AlertContext, target: LogFilter, known: LogRow, answered: float
+) -> float:
+    """When the failures since the last answer began. `known` is a step of the latest call."""
+    began = known.time - (known.duration or 0.0)
+    if ("chain_down", known.chain or known.model) in context.firing:
+        return began  # An open alert keeps its own.
+    since = max(answered, context.now - MEMORY_SECONDS)
+    failures = target.replace(types=("attempt", "skip"), failed=True, since=since)
+    return min([began, *(each.first_seen for each in totals(context.db, failures))])
 
 
 def _steps_before(end: LogRow, request: Iterable[LogRow]) -> list[LogRow]:
@@ -113,15 +143,35 @@ def _steps_before(end: LogRow, request: Iterable[LogRow]) -> list[LogRow]:
     return steps
 
 
-def _last_answer(context: AlertContext, failure: LogRow, models: Collection[str]) -> float:
+def _last_answer(context: AlertContext, failure: LogRow, steps: Mapping[str, LogRow]) -> float:
     """Another process's chain of the same name may have other models, and says nothing of these."""
-    theirs = _answered(context, failure.chain, models)
+    elsewhere = (_answered_elsewhere(context, step) for step in steps.values())
+    theirs = max(_answered(context, failure.chain, steps), *elsewhere)
     if failure.chain and theirs < failure.time:
         others = {each.model for each in context.lately if each.chain == failure.chain}
         anyone = _answered(context, failure.chain, others)
         if anyone > failure.time and _chain_changed(context, failure):
             return anyone
     return theirs
+
+
+def _answered_elsewhere(context: AlertContext, step: LogRow) -> float:
+    """When the step's model last answered other callers whose answers speak for these.
+
+    A chain may fail through its own timeouts, or its process's own key. So another chain counts
+    only if the model was drained, or failed that chain at about the same time.
+    """
+    own = [each for each in context.lately if each.model == step.model and each.type == "attempt"]
+    shared = {
+        each.chain
+        for each in own
+        if each.failed
+        and (step.type == "skip" or each.kind == step.kind)
+        and each.last_seen > step.time - _CHANGED_SECONDS
+    }
+    anyone = not step.chain or step.kind == "drained"
+    answers = (each for each in own if each.kind == "ok" and each.chain != step.chain)
+    return max((each.last_seen for each in answers if anyone or each.chain in shared), default=0.0)
 
 
 def _chain_changed(context: AlertContext, failure: LogRow) -> bool:
@@ -198,4 +248,6 @@ def _refusal(context: AlertContext, rule: str, kind: str, provider: str, title: 
         chain="".join(row.chain for row in rows),
         log=log_query(refusals),
         began=min((row.time for row in rows), default=context.now),
+        latest=max((row.time for row in rows), default=0.0),
+        causes=causes_of(provider=provider, **{kind: provider}),
     )

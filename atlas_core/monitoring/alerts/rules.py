@@ -19,10 +19,10 @@ class AlertRuleSpec:
     condition: str
     advice: str
     find: Callable[[AlertContext], Iterable[Finding]]
+    #: Whether a case that is no longer found is known to be over. Its traffic may have stopped.
+    recovered: Callable[[AlertContext, Alert], bool] = lambda _context, _alert: True
     #: It is cheap, and looked at every second.
     urgent: bool = False
-    #: Its notices are warnings, not failures.
-    mild: bool = False
     #: The lab can replay what it is about.
     replayable: bool = True
 
@@ -35,6 +35,7 @@ _RULES = (
         "See on the Health page why each model is out. If the providers are down, add a working "
         "model to the chain.",
         outages.chains_down,
+        recovered=outages.chain_answers,
         urgent=True,
     ),
     AlertRuleSpec(
@@ -44,6 +45,7 @@ _RULES = (
         "Look at the provider's status page, and see on the Health page that each of its chains "
         "has a backup that answers.",
         latency.models_stalled,
+        recovered=latency.model_answers,
         urgent=True,
     ),
     AlertRuleSpec(
@@ -53,7 +55,7 @@ _RULES = (
         "Look at the provider's status page. Drain the model on the Health page if its backup "
         "is quicker.",
         latency.models_slow,
-        mild=True,
+        recovered=latency.model_is_measured,
     ),
     AlertRuleSpec(
         "error_rate",
@@ -61,6 +63,7 @@ _RULES = (
         "Too many of five minutes' requests fail, after retries and fallbacks.",
         "See on the Health page whose fault it is, and whether the settings changed just before.",
         trends.error_rate,
+        recovered=trends.anything_answers,
     ),
     AlertRuleSpec(
         "user_errors",
@@ -68,7 +71,6 @@ _RULES = (
         "Too many of one user's requests fail within an hour.",
         "Open one of their failed requests. If only they fail, look at what they send.",
         trends.user_errors,
-        mild=True,
     ),
     AlertRuleSpec(
         "loops",
@@ -77,7 +79,6 @@ _RULES = (
         "See which tool is repeated. Its results may be failing or unclear, or the agent's "
         "instructions may not say when to stop.",
         trends.loops,
-        mild=True,
         replayable=False,
     ),
     AlertRuleSpec(
@@ -87,6 +88,7 @@ _RULES = (
         "Check that the key has not expired or been revoked, then replace it on the Providers "
         "page or in the environment of each process.",
         outages.keys_rejected,
+        recovered=outages.provider_answers,
         urgent=True,
     ),
     AlertRuleSpec(
@@ -95,6 +97,7 @@ _RULES = (
         "A provider says that the account's credit or quota is used up.",
         "Add credit or raise the limit at the provider, then probe the model on the Health page.",
         outages.quotas_spent,
+        recovered=outages.provider_answers,
         urgent=True,
     ),
     AlertRuleSpec(
@@ -103,7 +106,6 @@ _RULES = (
         "An allowance has a fifth or less left.",
         "See on the Budgets page what is spending it, and raise it if that is as it should be.",
         trends.budgets_low,
-        mild=True,
         replayable=False,
     ),
     AlertRuleSpec(
@@ -125,8 +127,3 @@ _RULES = (
     ),
 )
 RULES: dict[str, AlertRuleSpec] = {rule.name: rule for rule in _RULES}
-
-
-def most_serious_first(alerts: Iterable[Alert]) -> list[Alert]:
-    """Failures before warnings, and urgent rules first among each."""
-    return sorted(alerts, key=lambda alert: (RULES[alert.rule].mild, not RULES[alert.rule].urgent))

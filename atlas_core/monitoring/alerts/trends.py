@@ -1,13 +1,15 @@
 """The rules that count: the error rate, one user's errors, loops, and budgets."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from atlas_core.budgets.usage import low_allowances
 from atlas_core.common.durations import HOUR
 from atlas_core.monitoring.alerts.context import AlertContext
+from atlas_core.monitoring.alerts.grouping import causes_of
+from atlas_core.monitoring.alerts.outages import OUTAGE_KINDS
 from atlas_core.monitoring.outcomes import REQUEST_TYPES, Tally, as_requests, requests
-from atlas_core.records.alerts import Finding
+from atlas_core.records.alerts import Alert, Finding
 from atlas_core.records.log import LogRow, Total
 from atlas_core.records.log_filter import LogFilter
 from atlas_core.records.log_links import log_query
@@ -15,6 +17,9 @@ from atlas_core.store.log.rows import newest
 from atlas_core.store.log.totals import totals_of_users
 
 _RATE_SECONDS = 300
+_BY = ("kind", "chain", "model")
+# Whether a user is served again costs a query for each.
+_MOST_FOLLOWED = 20
 _BUDGET_ROWS = 200
 # A run is warned a few times at most before it is stopped.
 _ROWS_PER_LOOP = 20
@@ -24,48 +29,66 @@ _FAILED_REQUESTS = LogFilter(types=REQUEST_TYPES, failed=True)
 
 def error_rate(context: AlertContext) -> Iterator[Finding]:
     """Too many of the last five minutes' requests failed."""
-    settings = context.settings.alerts
-    span = LogFilter(since=context.now - _RATE_SECONDS)
-    parts = _without_budgets(requests(context.db, span, by=("kind", "chain")))
-    tally = Tally.of(parts)
-    # Traffic that thins out must not end an alert, only to start it again.
-    enough = tally.count >= settings.min_requests or ("error_rate", "") in context.firing
-    if enough and tally.error_rate and tally.error_rate > settings.error_rate:
-        failed = [part for part in parts if part.failed]
-        yield Finding(
+    settings, is_open = context.settings.alerts, ("error_rate", "") in context.firing
+
+    def read(span: LogFilter) -> list[Total]:
+        return requests(context.db, span, by=_BY)
+
+    def is_high(parts: Sequence[Total]) -> bool:
+        tally = Tally.of(parts)
+        # Traffic that thins out must not end an alert, only to start it again.
+        enough = is_open or tally.count >= settings.min_requests
+        return enough and (tally.error_rate or 0.0) > settings.error_rate
+
+    parts = _that_count(context, LogFilter(since=context.now - _RATE_SECONDS), read)
+    if not is_high(parts):
+        return
+    tally, failed = Tally.of(parts), [part for part in parts if part.failed]
+    # A rate that rises only because answers grow too old to count is no news.
+    then = LogFilter(since=max(part.last_seen for part in failed) - _RATE_SECONDS)
+    if is_open or is_high(_that_count(context, then, read)):
+        yield _symptom(
+            failed,
             rule="error_rate",
             subject="",
             title=f"The error rate is above {settings.error_rate * 100:g}%",
             detail=f"{tally.failed:,} of {tally.count:,} requests failed in five minutes "
             f"({tally.error_rate:.1%}): {_kinds(tally)}.",
-            chain=_worst_chain(failed),
-            log=log_query(_FAILED_REQUESTS),
-            began=min(part.first_seen for part in failed),
         )
 
 
+def anything_answers(context: AlertContext, alert: Alert) -> bool:
+    """Whether the error rate fell because of answers, and not for lack of requests."""
+    return context.answered_since(alert.latest, lambda _: True)
+
+
 def user_errors(context: AlertContext) -> Iterator[Finding]:
-    """Too many of one user's requests failed in the last hour."""
+    """Too many of one user's requests failed in the last hour, and they are not yet rid of it."""
     allowed = context.settings.alerts.user_errors_per_hour
-    failures = as_requests(LogFilter(since=context.now - HOUR, failed=True))
-    parts = totals_of_users(context.db, failures, by=("kind", "chain"), more_than=allowed)
+    hour = LogFilter(since=context.now - HOUR, failed=True)
+
+    def read(span: LogFilter) -> list[Total]:
+        least = allowed if span == hour else 0
+        return totals_of_users(context.db, as_requests(span), by=_BY, more_than=least)
+
     by_user = defaultdict(list)
-    for part in _without_budgets(parts):
+    for part in _that_count(context, hour, read):
         if part.user:
             by_user[part.user].append(part)
     tallies = {user: Tally.of(parts) for user, parts in by_user.items()}
-    for user in sorted(tallies, key=lambda user: -tallies[user].failed):
+    for place, user in enumerate(sorted(tallies, key=lambda user: -tallies[user].failed)):
         tally = tallies[user]
-        if tally.failed > allowed:
-            yield Finding(
-                rule="user_errors",
-                subject=user,
-                title=f"User {user} keeps hitting errors",
-                detail=f"{tally.failed:,} of their requests failed in an hour: {_kinds(tally)}.",
-                chain=_worst_chain(by_user[user]),
-                log=log_query(_FAILED_REQUESTS.replace(user=user)),
-                began=min(part.first_seen for part in by_user[user]),
-            )
+        if tally.failed <= allowed:
+            return
+        finding = _symptom(
+            by_user[user],
+            rule="user_errors",
+            subject=user,
+            title=f"User {user} keeps hitting errors",
+            detail=f"{tally.failed:,} of their requests failed in an hour: {_kinds(tally)}.",
+        )
+        if place >= _MOST_FOLLOWED or not _is_served_again(context, user, finding.latest):
+            yield finding
 
 
 def loops(context: AlertContext) -> Iterator[Finding]:
@@ -86,6 +109,8 @@ def loops(context: AlertContext) -> Iterator[Finding]:
             detail=f"Loop detection fired in {len(runs):,} runs within an hour.{agents}",
             log=log_query(wanted),
             began=rows[-1].time,
+            latest=rows[0].time,
+            causes={},
         )
 
 
@@ -149,21 +174,70 @@ def _budget(state: str, subject: str, message: str, began: float) -> Finding:
         detail=message,
         log=log_query(LogFilter(types=("budget",))),
         began=began,
+        latest=began,
+        causes=causes_of(budget=subject),
     )
 
 
-def _without_budgets(parts: Sequence[Total]) -> list[Total]:
-    """A budget that refuses a call is working, and has rules of its own."""
-    return [part for part in parts if part.kind != "budget"]
+def _that_count(
+    context: AlertContext, span: LogFilter, read: Callable[[LogFilter], list[Total]]
+) -> list[Total]:
+    """The span's requests, but for a budget's refusals and the failures of an outage that is over.
+
+    A budget that refuses a call is working, and has rules of its own.
+    """
+    outages = {
+        alert.subject: alert
+        for alert in context.recovered
+        if alert.rule == "chain_down" and (alert.resolved or 0.0) > (span.since or 0.0)
+    }
+    parts, stale = [], set()
+    for part in read(span):
+        if part.kind in OUTAGE_KINDS and (target := part.chain or part.model) in outages:
+            if part.last_seen >= (outages[target].resolved or 0.0):
+                stale.add(target)
+        elif part.kind != "budget":
+            parts.append(part)
+    for target in stale:
+        over = outages[target]
+        since = span.replace(since=over.resolved, kinds=OUTAGE_KINDS, chains=(over.chain,))
+        parts += read(since.replace(models=() if over.chain else (target,)))
+    return parts
+
+
+def _is_served_again(context: AlertContext, user: str, last_failure: float) -> bool:
+    if context.now - last_failure < _RATE_SECONDS:
+        return False
+    answers = LogFilter(since=last_failure, types=REQUEST_TYPES, kinds=("ok",), user=user)
+    return bool(newest(context.db, answers, limit=1))
+
+
+def _symptom(
+    failed: Sequence[Total], *, rule: str, subject: str, title: str, detail: str
+) -> Finding:
+    """Its cause is that of the commonest failure, so that a stray one ties it to no incident."""
+    counts = Counter[tuple[str, str]]()
+    for part in failed:
+        counts[part.chain, part.kind] += part.count
+    chain, kind = counts.most_common(1)[0][0]
+    if kind in OUTAGE_KINDS:
+        models = (part.model for part in failed if (part.chain, part.kind) == (chain, kind))
+        causes = causes_of(models=models, chain=chain)
+    else:
+        causes = causes_of(request=f"{kind} in {chain}")
+    return Finding(
+        rule=rule,
+        subject=subject,
+        title=title,
+        detail=detail,
+        chain=chain,
+        log=log_query(_FAILED_REQUESTS.replace(user=subject or None)),
+        began=min(part.first_seen for part in failed),
+        latest=max(part.last_seen for part in failed),
+        causes=causes,
+    )
 
 
 def _kinds(tally: Tally) -> str:
     commonest = tally.failures.most_common(3)
     return ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in commonest)
-
-
-def _worst_chain(failed: Sequence[Total]) -> str:
-    chains = Counter[str]()
-    for part in failed:
-        chains[part.chain] += part.count
-    return chains.most_common(1)[0][0]

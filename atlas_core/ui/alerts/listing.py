@@ -1,124 +1,125 @@
-"""The alerts that are firing, the silences in force, and the history."""
+"""The open incidents, the silences in force, and the history."""
 
 from datetime import tzinfo
-from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from atlas_core.monitoring.alerts.notices import links_of
 from atlas_core.monitoring.alerts.rules import RULES
-from atlas_core.records.alerts import Alert, Silence
-from atlas_core.services.alerts import AlertStatus
+from atlas_core.records.alerts import Incident, Silence, most_serious_first
+from atlas_core.services.alerts import IncidentStatus
 from atlas_core.ui import format, notices, session, text, theme
+from atlas_core.ui.alerts import status as shared
+from atlas_core.ui.alerts.timeline import look_of_end
 from atlas_core.ui.text import literal
 
 _REFRESH_SECONDS = 3
-_SILENCES = {"For 1 hour": 3600, "For 4 hours": 14400, "For 1 day": 86400, "For 1 week": 604800}
 _PAGE = 10
+_NAMED = 3
+_LONGEST_DETAIL = 400
 _SHOWN = "alerts.shown"
+_JUST_ENDED = "alerts.silences_just_ended"
 
 
 @st.fragment(run_every=_REFRESH_SECONDS)
 def draw() -> None:
     shown, zone = st.session_state.get(_SHOWN, _PAGE), session.viewer().zone
-    alerts = session.services().alerts.overview(resolved=shown)
+    incidents = session.services().alerts.overview(ended=shown)
     with st.container():
-        if not alerts.has_destination:
+        if not incidents.has_destination:
             st.info(
-                "Alerts show only here so far. The Delivery tab says how to get them in Slack, "
-                "PagerDuty, e-mail or a webhook.",
+                "Incidents show only here so far. On the Delivery tab, an admin can send them to "
+                "Slack, PagerDuty, e-mail or a webhook.",
                 icon=":material/outgoing_mail:",
             )
-        for status in alerts.firing:
-            _firing(status, alerts.now, zone)
-        if not alerts.firing:
+        for status in incidents.open:
+            _open(status, incidents.now, zone)
+        if not incidents.open:
             on = len(RULES.keys() - set(session.settings().alerts.off))
-            checked = f"{on} of {len(RULES)} rules are on. An alert shows here within seconds."
-            notices.empty("Nothing is firing", checked, icon=":material/notifications_paused:")
+            checked = f"{on} of {len(RULES)} rules are on."
+            notices.empty("No open incident", checked, icon=":material/notifications_paused:")
     with st.container():
-        if alerts.silences:
-            st.subheader("Silenced", anchor=False)
-        for silence in alerts.silences:
-            _silence(silence, zone)
+        _silences(incidents.silences, incidents.now, zone)
     with st.container(gap="xsmall"):
-        if alerts.resolved:
+        if incidents.ended:
             st.subheader("History", anchor=False)
-        for status in alerts.resolved:
-            _resolved(status, alerts.now, zone)
-        if alerts.has_older:
+        for status in incidents.ended:
+            _ended(status, zone)
+        if incidents.has_older:
             st.button("Show more", on_click=st.session_state.update, args=({_SHOWN: 3 * shown},))
 
 
-def _firing(status: AlertStatus, now: float, zone: tzinfo) -> None:
-    alert, rule, service = status.alert, RULES[status.alert.rule], session.services().alerts
-    looks = [theme.Look("Firing", theme.WARNING if rule.mild else theme.BAD)]
-    if alert.acknowledged:
-        looks.append(theme.Look(f"Acknowledged by {alert.acknowledged_by}", theme.PRIMARY))
-    if status.silenced:
-        looks.append(theme.Look("Silenced", theme.NEUTRAL))
-    with st.container(border=True, key=f"alert {alert.id}", gap="xsmall"):
-        st.markdown(f"**{literal(alert.title, 200)}** &nbsp;{' '.join(map(theme.badge, looks))}")
-        text.plain(alert.detail)
-        st.markdown(f":small[**What to check:** {literal(rule.advice)}]")
-        since = f"Fired {format.ago(now - alert.fired)}, {format.moment(alert.fired, zone)}"
-        st.caption(literal(f"{since} · id {alert.id}"))
-        _deliveries(status, now)
+def _open(status: IncidentStatus, now: float, zone: tzinfo) -> None:
+    incident = status.incident
+    with st.container(border=True, key=f"incident {incident.id}", gap="xsmall"):
+        st.markdown(f"**{literal(incident.title, 200)}**")
         row = st.container(horizontal=True, vertical_alignment="center")
-        if not alert.acknowledged:
-            row.button(
-                "Acknowledge", key=f"ack {alert.id}", on_click=partial(service.acknowledge, alert)
-            )
-        if not status.silenced:
-            key = f"silence {alert.id}"
-            row.menu_button("Silence", list(_SILENCES), key=key, on_click=_mute, args=(alert, key))
-        _links(row, alert, now)
+        shared.actions(row, status)
+        _link(row, incident, "Open the incident")
+        st.markdown(shared.badges(status))
+        text.plain(text.shorten(incident.lead.detail, _LONGEST_DETAIL))
+        if others := [alert.title for alert in most_serious_first(incident.firing)[1:]]:
+            more = f" · and {len(others) - _NAMED:,} more" if others[_NAMED:] else ""
+            text.plain(f"Also: {' · '.join(others[:_NAMED])}{more}", muted=True)
+        facts = f"Opened {format.ago(now - incident.fired)}, {format.moment(incident.fired, zone)}"
+        if sent := dict.fromkeys(each.destination for each in status.deliveries if each.sent):
+            facts += f" · Delivered to {', '.join(sent)}"
+        st.caption(literal(facts))
+        shared.failed_deliveries(status, now)
 
 
-def _resolved(status: AlertStatus, now: float, zone: tzinfo) -> None:
-    alert = status.alert
-    lasted = format.duration(round((alert.resolved or now) - alert.fired))
-    unsent = any(each.error for each in status.deliveries)
-    label = (
-        f"{theme.badge(theme.Look('Resolved', theme.GOOD))} {literal(alert.title, 120)} "
-        f":gray[· {literal(format.moment(alert.fired, zone))} · {literal(lasted)}]"
-        f"{' :red-badge[Not delivered]' if unsent else ''}"
+def _ended(status: IncidentStatus, zone: tzinfo) -> None:
+    incident = status.incident
+    lasted = format.duration(max(1, round((incident.ended or 0.0) - incident.fired)))
+    facts = [format.moment(incident.fired, zone), lasted]
+    facts.append(format.plural(len(incident.alerts), "alert"))
+    unsent = " :red-badge[Not delivered]" if any(each.error for each in status.deliveries) else ""
+    row = st.container(
+        border=True, horizontal=True, vertical_alignment="center", key=f"incident {incident.id}"
     )
-    with st.expander(label, key=f"alert {alert.id}"):
-        text.plain(alert.detail)
-        facts = [f"Acknowledged by {alert.acknowledged_by}"] if alert.acknowledged else []
-        facts += ["Resolved while silenced"] if alert.muted else []
-        st.caption(literal(" · ".join([*facts, f"id {alert.id}"])))
-        _deliveries(status, now)
-        _links(st.container(horizontal=True), alert, now)
+    row.markdown(
+        f"{theme.badge(look_of_end(incident))} {literal(incident.title, 120)} "
+        f":gray[· {literal(' · '.join(facts))}]{unsent}",
+        width="stretch",
+    )
+    _link(row, incident, "Open")
 
 
-def _deliveries(status: AlertStatus, now: float) -> None:
-    if sent := dict.fromkeys(each.destination for each in status.deliveries if each.sent):
-        st.caption(f":material/check: Delivered to {literal(', '.join(sent))}")
-    for each in status.deliveries:
-        if each.error:
-            wait = format.duration(max(1, round(each.due - now)))
-            failure = (
-                f"Delivery to {each.destination} failed on try {each.tries:,}. {each.error} "
-                + ("Atlas has given up." if status.given_up else f"Next try in {wait}.")
-            )
-            st.warning(literal(failure), icon=":material/sync_problem:")
+def _link(row: DeltaGenerator, incident: Incident, label: str) -> None:
+    row.page_link(
+        "pages/alerts.py",
+        query_params={"incident": incident.id},
+        label=label,
+        icon=":material/arrow_forward:",
+    )
 
 
-def _links(row: DeltaGenerator, alert: Alert, now: float) -> None:
-    for label, path in links_of(alert, now).items():
-        row.link_button(label, path, icon=":material/open_in_new:", type="tertiary")
+def _silences(in_force: list[Silence], now: float, zone: tzinfo) -> None:
+    # One that has just been ended keeps its place, or a double click would end the next one too.
+    just_ended = st.session_state[_JUST_ENDED] = {
+        silence: time
+        for silence, time in st.session_state.get(_JUST_ENDED, {}).items()
+        if now - time < _REFRESH_SECONDS
+    }
+    silences = sorted({*in_force, *just_ended}, key=lambda each: (each.until, each.title))
+    if silences:
+        st.subheader("Silenced", anchor=False)
+    for silence in silences:
+        row = st.container(border=True, horizontal=True, vertical_alignment="center")
+        until = f"No notices until {format.moment(silence.until, zone)}, by {silence.author}"
+        if silence in just_ended:
+            until = "The silence has ended"
+        row.markdown(f"{literal(silence.title, 200)} :gray[· {literal(until)}]", width="stretch")
+        row.button(
+            "End the silence",
+            key=f"unsilence {silence.until} {silence.title}",
+            size="small",
+            disabled=silence in just_ended,
+            on_click=_end_silence,
+            args=(silence,),
+        )
 
 
-def _silence(silence: Silence, zone: tzinfo) -> None:
-    row = st.container(border=True, horizontal=True, vertical_alignment="center")
-    until = f"No notices until {format.moment(silence.until, zone)}, by {silence.author}"
-    row.markdown(f"{literal(silence.title, 200)} :gray[· {literal(until)}]", width="stretch")
-    key = f"unsilence {silence.rule} {silence.subject}"
-    end = partial(session.services().alerts.end_silence, silence)
-    row.button("End the silence", key=key, size="small", on_click=end)
-
-
-def _mute(alert: Alert, key: str) -> None:
-    session.services().alerts.silence(alert, _SILENCES[st.session_state[key]])
+def _end_silence(silence: Silence) -> None:
+    session.services().alerts.end_silence(silence)
+    st.session_state[_JUST_ENDED][silence] = session.now()

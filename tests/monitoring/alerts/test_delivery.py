@@ -4,11 +4,10 @@ import time
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from apprise.plugins import pagerduty
 from hypothesis import given
 from hypothesis import strategies as st
 
-from atlas_core.monitoring.alerts.destinations import NOT_UNDERSTOOD, Destination, destinations
+from atlas_core.monitoring.alerts.destinations import NOT_UNDERSTOOD, Destination, from_variables
 from atlas_core.monitoring.alerts.notices import Notice, dashboard_address, sanitize
 from atlas_core.monitoring.alerts.notifier import CLAIM_SECONDS, AlertNotifier
 from atlas_core.records.alerts import Finding, NoticeKey
@@ -19,7 +18,7 @@ from atlas_core.store.deliveries import Deliveries
 from tests.support.app import eventually
 from tests.support.webhook import SECRET_PATH, Webhook
 
-NOTICE = Notice("id1", "failure", "Down", "All of it")
+NOTICE = Notice(id="id1", tone="failure", title="Down", detail="All of it", link="http://127.0.0.1")
 
 
 class Post:
@@ -39,6 +38,8 @@ class Post:
             detail=detail,
             log=log,
             began=self.now - 5,
+            latest=self.now,
+            causes={},
         )
         self.alerts.fire(finding, alert_id=alert_id, now=self.now)
         return self.alerts.firing()[0]
@@ -66,7 +67,7 @@ def test_several_servers_send_one_notice_when_it_fires_and_one_when_it_resolves(
     assert post.fire("id2") == alert
     post.deliver(servers=4)
     post.deliver(later=3600)
-    post.alerts.resolve(alert, post.now)
+    post.alerts.end(alert, "recovered", post.now)
     post.deliver(servers=4)
     post.deliver(later=60)
     assert titles(webhook) == ["Down", "Resolved: Down"]
@@ -83,7 +84,8 @@ def test_a_notice_says_what_to_check_and_links_to_the_log_and_the_lab(post, webh
     queries = {link.path: parse_qs(link.query) for link in links}
     log, lab = (read_query(queries[path], post.now) for path in ("/log", "/lab"))
     assert (log.chains, log.failed, log.until) == (("my chain",), True, None)
-    assert lab.chains == ("my chain",) and lab.since < log.since < post.now < lab.until
+    assert lab.chains == ("my chain",) and lab.since < log.since < post.now and lab.until is None
+    assert queries["/alerts"] == {"incident": ["id1"]}
 
 
 def test_a_failed_notice_is_retried_and_resolved_never_overtakes_it(post, webhook):
@@ -94,7 +96,7 @@ def test_a_failed_notice_is_retried_and_resolved_never_overtakes_it(post, webhoo
     (delivery,) = Deliveries(post.db).of(["id1"]).values()
     assert (delivery.tries, delivery.error) == (1, "It answered with HTTP 503.")
 
-    post.alerts.resolve(alert, post.now)
+    post.alerts.end(alert, "recovered", post.now)
     post.deliver(later=2)
     webhook.status = 200
     for _ in range(3):
@@ -126,26 +128,43 @@ def test_a_destination_that_hangs_delays_no_other(post, webhook):
     assert [delivery.destination for delivery in sent] == ["OTHER"]
 
 
-def test_a_silence_holds_back_notices_until_it_ends(post, webhook):
+def test_a_silence_holds_back_announcements_but_not_the_end_of_one_that_was_made(post, webhook):
     alert = post.fire()
     post.deliver()
-    post.alerts.silence(alert, until=post.now + 100, author="ana")
-    post.alerts.resolve(alert, post.now)
+    post.alerts.silence(alert.id, now=post.now, until=post.now + 100, author="ana")
+    post.alerts.end(alert, "recovered", post.now)
     post.fire("id2", "Down again")
     post.deliver()
-    assert titles(webhook) == ["Down"]
+    assert titles(webhook) == ["Down", "Resolved: Down"]
     post.deliver(later=101)
-    assert titles(webhook) == ["Down", "Down again"]
+    assert titles(webhook) == ["Down", "Resolved: Down", "Down again"]
+
+
+def test_what_begins_and_ends_within_a_silence_is_never_announced(post, webhook):
+    alert = post.fire()
+    post.alerts.silence(alert.id, now=post.now, until=post.now + 100, author="ana")
+    post.deliver()
+    post.alerts.end(alert, "recovered", post.now)
+    post.deliver(later=101)
+    assert webhook.notices == []
+
+
+def test_resolved_is_sent_though_no_server_ran_for_hours(post, webhook):
+    alert = post.fire()
+    post.deliver()
+    post.alerts.end(alert, "recovered", post.now)
+    post.deliver(later=7200)
+    assert titles(webhook) == ["Down", "Resolved: Down"]
 
 
 def test_an_address_that_is_added_later_hears_nothing_of_what_is_over(post, webhook):
-    post.alerts.resolve(post.fire(), post.now)
+    post.alerts.end(post.fire(), "recovered", post.now)
     post.deliver(later=3600)
     assert webhook.notices == []
 
 
 def test_old_alerts_are_forgotten_with_their_deliveries(post):
-    post.alerts.resolve(post.fire(), post.now)
+    post.alerts.end(post.fire(), "recovered", post.now)
     post.deliver()
     still_open = post.fire("id2")
     assert post.alerts.history(10) and Deliveries(post.db).of(["id1"])
@@ -183,7 +202,7 @@ def test_an_address_is_in_no_error_and_no_logging(webhook, caplog, capfd, troubl
     if trouble == "is misspelt":
         address = address.replace("json", "nosuch")
     with caplog.at_level(1):
-        (destination,) = destinations(["HOOK"], {"HOOK": address})
+        (destination,) = from_variables(["HOOK"], {"HOOK": address})
         service, error = destination.service, destination.send(NOTICE)
         logging.getLogger("apprise").warning("Others are still heard")
     assert (
@@ -201,22 +220,11 @@ def test_an_address_is_in_no_error_and_no_logging(webhook, caplog, capfd, troubl
 
 
 def test_a_variable_may_hold_several_addresses():
-    found = destinations(["A", "B", "A"], {"A": "json://127.0.0.1/a,b, json://127.0.0.1/c"})
+    found = from_variables(["A", "B", "A"], {"A": "json://127.0.0.1/a,b, json://127.0.0.1/c"})
     assert [(each.name, each.address) for each in found] == [
         ("A", "json://127.0.0.1/a,b"),
         ("A (2)", "json://127.0.0.1/c"),
     ]
-
-
-def test_pagerduty_s_incident_is_resolved_and_never_doubled(webhook, monkeypatch):
-    local = dict.fromkeys(pagerduty.PAGERDUTY_API_LOOKUP, f"http://127.0.0.1:{webhook.port}/")
-    monkeypatch.setattr(pagerduty, "PAGERDUTY_API_LOOKUP", local)
-    destination = Destination("PAGER", "pagerduty://integration@api")
-    assert destination.send(NOTICE) == ""
-    assert destination.send(Notice("id1", "success", "Resolved: Down", "Over")) == ""
-    events = [(event["event_action"], event["dedup_key"]) for event in webhook.notices]
-    assert events == [("trigger", "id1"), ("resolve", "id1")]
-    assert "images" not in webhook.notices[0]
 
 
 def test_links_lead_to_the_setting_then_the_teams_address_then_this_machine(home, monkeypatch):

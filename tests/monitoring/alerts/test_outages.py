@@ -13,6 +13,10 @@ from tests.support.services import operate
 ONCE = {"max_attempts": 1}
 
 
+def ids(alerts):
+    return [alert.id for alert in alerts]
+
+
 def test_a_total_outage_fires_once_and_resolves_when_a_model_answers(
     start, serve_provider, location
 ):
@@ -25,11 +29,11 @@ def test_a_total_outage_fires_once_and_resolves_when_a_model_answers(
     assert alert.log == {"chain": ["default"], "show": "errors"}
 
     server.send(2)
-    assert server.firing_after_calm(later=600) == [alert]
+    assert ids(server.firing_after_calm(later=600)) == [alert.id]
 
     a.script("Back")
     server.send()
-    assert server.firing() == [alert]
+    assert ids(server.firing()) == [alert.id]
     assert server.firing_after_calm() == []
     assert [each.id for each in server.alerts.history(10)] == [alert.id]
 
@@ -142,7 +146,7 @@ def test_a_refused_account_fires_behind_a_backup_and_stays_until_it_works(
     server.send()
     (alert,) = server.firing()
     assert (alert.rule, alert.subject, alert.chain) == (rule, "a", "default")
-    assert server.firing_after_calm(later=86400) == [alert]
+    assert ids(server.firing_after_calm(later=86400)) == [alert.id]
 
     a.script("ready")
     server._portal.call(operations.probe(server.engine, "a/model", author="ana"))

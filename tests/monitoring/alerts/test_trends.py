@@ -17,7 +17,8 @@ def titles(alerts):
 def test_the_error_rate_fires_above_its_threshold_given_enough_requests(
     start, serve_provider, location
 ):
-    server = start(chain_settings(serve_provider(REFUSED, *["Hi"] * 19, REFUSED)))
+    a = serve_provider(REFUSED, *["Hi"] * 19, REFUSED)
+    server = start(chain_settings(a))
     server.send(19)
     assert server.firing() == []
     server.send()
@@ -25,6 +26,8 @@ def test_the_error_rate_fires_above_its_threshold_given_enough_requests(
     server.send()
     (alert,) = server.firing()
     assert alert.detail == "2 of 21 requests failed in five minutes (9.5%): 2 invalid request."
+    a.script("Hi")
+    server.send()
     assert server.firing_after_calm(later=301) == []
 
 
@@ -59,11 +62,13 @@ def test_many_users_errors_do_not_page_for_each(start, serve_provider):
     (common,) = [alert for alert in firing if "in more cases" in alert.title]
     assert len(firing) == 6 and common.detail.startswith("7 more") and "user" not in common.log
     server.send(2, user="late")
-    assert server.firing_after_calm() == firing
+    assert titles(server.firing_after_calm()) == titles(firing)
+    (incident,) = server.alerts.open_incidents()
+    assert any(alert.detail.startswith("8 more") for alert in incident.alerts)
     assert server.firing_after_calm(later=3601) == []
 
 
-def test_a_rule_that_is_turned_off_resolves_its_alerts(start, serve_provider):
+def test_a_rule_that_is_turned_off_ends_its_alerts(start, serve_provider):
     a = serve_provider(REFUSED)
     server = start(chain_settings(a))
     server.send(6, user="ana")

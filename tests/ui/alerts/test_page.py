@@ -1,22 +1,36 @@
+import re
 from contextlib import suppress
-from urllib.parse import parse_qs, parse_qsl, urlsplit
+from urllib.parse import parse_qs, parse_qsl
 
 import pytest
 
 from atlas_core import Atlas, errors
 from atlas_core.providers.scripted import Fail
+from atlas_core.settings import AgentSettings
 from atlas_core.store import audit
 from atlas_core.store.alerts import Alerts
 from atlas_core.store.deliveries import Deliveries
+from atlas_core.store.destinations import StoredDestinations
+from atlas_core.store.keys import ProviderKeys
 from tests.support.app import eventually
 from tests.support.provider import chain_settings
 from tests.support.webhook import SECRET_PATH
+from tests.support.widgets import labelled
 
 
 def words(app):
     assert not app.exception
-    kinds = (app.markdown, app.caption, app.subheader, app.warning, app.error, app.success)
+    kinds = (
+        app.markdown,
+        app.caption,
+        app.header,
+        app.subheader,
+        app.warning,
+        app.error,
+        app.success,
+    )
     shown = " ".join(each.value for kind in kinds for each in kind).replace("\\", "")
+    shown += " ".join(each.proto.body for each in app.get("html"))
     assert SECRET_PATH not in shown
     return shown
 
@@ -35,25 +49,109 @@ def alert(open_page, serve_provider):
 
 def test_an_alert_is_acknowledged_and_silenced_by_someone(open_page, alert):
     app = open_page("alerts")
-    assert "The quota at a is spent" in words(app) and "What to check" in words(app)
+    assert "The quota at a is spent" in words(app)
+    other_tab = open_page("alerts", incident=alert.id)
     assert "Acknowledged by local" in words(click(app, "Acknowledge"))
+    assert "Acknowledged by local" in words(click(other_tab, "Acknowledge"))
     app.menu_button[0].click("For 4 hours").run()
     assert "No notices until" in words(app)
-    assert "No notices until" not in words(click(app, "End the silence"))
-    trail = [entry.action for entry in audit.entries(open_page.engine.db, limit=3)]
-    assert trail == ["alert.unsilence", "alert.silence", "alert.acknowledge"]
+    for tab in (open_page("alerts"), app):
+        assert "No notices until" not in words(click(tab, "End the silence"))
+    trail = [entry.action for entry in audit.entries(open_page.engine.db, limit=9)]
+    assert [action for action in trail if action.startswith("alert.")] == [
+        "alert.unsilence",
+        "alert.silence",
+        "alert.acknowledge",
+    ]
 
 
-def test_an_alert_s_links_open_its_rows_and_its_replay(open_page, alert):
-    links = {
-        each.proto.label: urlsplit(each.proto.url)
-        for each in open_page("alerts").get("link_button")
-    }
-    assert [link.path for link in links.values()] == ["/log", "/lab"]
-    log = open_page("log", **parse_qs(links["Log"].query))
-    assert not log.error and len(log.dataframe[-1].value) == 1
-    lab = open_page("lab", **dict(parse_qsl(links["Replay"].query)))
-    assert not lab.exception and "default" in links["Replay"].query
+def test_an_incident_s_links_open_its_rows_and_its_replay(open_page, alert):
+    app = open_page("alerts", incident=alert.id)
+    links = {each.proto.page: each.proto.query_string for each in app.get("page_link")}
+    log = open_page("log", **parse_qs(links["log"]))
+    assert not log.error and not log.exception and "kind=quota" in links["log"]
+    lab = open_page("lab", **dict(parse_qsl(links["lab"])))
+    assert not lab.exception and labelled(lab.selectbox, "Chain").value == "default"
+
+
+def test_an_incident_s_page_and_summary_keep_foreign_text_as_text(open_page, serve_provider):
+    user = "<img src=x> | [a](http://e.example) @here"
+    a = serve_provider(Fail("server"))
+    settings = chain_settings(a, retry={"max_attempts": 1})
+    settings = settings.model_copy(
+        update={"agents": {"helper": AgentSettings(instructions="Private")}}
+    )
+    open_page("alerts", settings)
+    with Atlas() as atlas, suppress(errors.ProviderError):
+        atlas.text("default", "Hello", user=user)
+    (incident,) = eventually(Alerts(open_page.engine.db).open_incidents)
+
+    app = open_page("alerts", incident=incident.id)
+    assert [each.value for each in app.metric][:2] == ["1 failed", "0 saved"]
+    assert "1 user: &lt;img src=x&gt;" in words(app) and "<img" not in words(app)
+    summary = app.code[0].value
+    assert summary.startswith("# All models of chain default are failing\n")
+    assert "- 1 of 1 request failed (100%)" in summary and "test saved revision" in summary
+    assert not re.search(r"<img|\(http://e|@here|Private", summary)
+
+
+def test_a_link_to_no_incident_says_so(open_page):
+    assert "There is no such incident" in words(open_page("alerts", incident="0" * 16))
+
+
+def add(app, address, name="", button="Add"):
+    labelled(app.text_input, "Address").set_value(address)
+    labelled(app.text_input, "Name").set_value(name)
+    return click(app, button)
+
+
+def test_a_typed_address_is_tested_stored_encrypted_and_told_of_incidents(
+    open_page, alert, webhook, home
+):
+    typed, db = webhook.address.replace("json", "http"), open_page.engine.db
+    app = add(open_page("alerts", tab="Delivery"), typed, button="Test this address")
+    assert "The test was delivered" in words(app) and StoredDestinations(db).load() == []
+
+    for _ in range(2):
+        app = add(open_page("alerts", tab="Delivery"), typed, "Ops hook")
+    assert [each[:2] for each in StoredDestinations(db).load()] == [("Ops hook", webhook.address)]
+    assert "Ops hook" in words(app) and labelled(app.text_input, "Address").value == ""
+    assert not any(SECRET_PATH.encode() in file.read_bytes() for file in home.glob("atlas.db*"))
+    webhook.wait_for("The quota at a is spent")
+
+    assert ProviderKeys(db).forget_all(author="ana") == 1
+    assert StoredDestinations(db).load() == []
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "cause"),
+    [
+        ("/stored", "Other", "already the destination Ours"),
+        ("/new", "Ours", "There is a destination named Ours"),
+        ("/given", "Other", "already in ATLAS_ALERT_URL"),
+        ("/new", "ATLAS_ALERT_URL", "the name of a variable"),
+        ("/new", "json://127.0.0.1/new", "not the address"),
+    ],
+)
+def test_a_destination_that_clashes_is_refused_and_what_was_typed_stays(
+    open_page, webhook, monkeypatch, path, name, cause
+):
+    root, stored = f"json://127.0.0.1:{webhook.port}", StoredDestinations(open_page.engine.db)
+    monkeypatch.setenv("ATLAS_ALERT_URL", f"{root}/given")
+    stored.add("Ours", f"{root}/stored", author="ana")
+    app = add(open_page("alerts", tab="Delivery"), root + path, name)
+    assert cause in words(app) and labelled(app.text_input, "Name").value == name
+    assert len(stored.load()) == 1
+
+
+def test_a_removal_spares_a_new_destination_of_the_same_name(database, webhook):
+    stored = StoredDestinations(database)
+    stored.add("Ours", webhook.address, author="ana")
+    (old,) = stored.load()
+    assert stored.remove("Ours", added=old.added, author="ana")
+    stored.add("Ours", webhook.address, author="bo")
+    assert not stored.remove("Ours", added=old.added, author="ana")
+    assert len(stored.load()) == 1
 
 
 def test_a_failed_delivery_is_shown(open_page, alert, webhook, monkeypatch):
@@ -86,5 +184,5 @@ def test_a_rule_is_turned_off_and_a_threshold_changed(open_page):
 
 def test_an_address_typed_in_place_of_its_variable_is_refused(open_page, webhook):
     app = open_page("alerts", tab="Delivery")
-    app.text_input[0].set_value(webhook.address).run()
+    labelled(app.text_input, "Variables that hold addresses").set_value(webhook.address).run()
     assert "must be the name of an environment variable" in words(app)

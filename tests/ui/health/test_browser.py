@@ -73,8 +73,8 @@ def test_an_outage_is_seen_reported_drained_traced_and_resolved(
         assert a.count == sent
 
     page.goto(f"{server.url}/alerts")
-    expect(page.get_by_text("Nothing is firing")).to_be_visible()
-    expect(page.get_by_test_id("stExpander")).to_contain_text(DOWN)
+    expect(page.get_by_text("No open incident")).to_be_visible()
+    expect(page.get_by_text(DOWN)).to_be_visible()
     webhook.wait_for(f"Resolved: {DOWN}")
     assert [notice["title"] for notice in webhook.notices] == [DOWN, f"Resolved: {DOWN}"]
     assert "Traceback" not in server.output

@@ -1,0 +1,135 @@
+"""What happened before and during an incident, in order."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from atlas_core.monitoring.alerts.report import IncidentReport, SettingsSave
+from atlas_core.records.alerts import Alert, Delivery, Incident
+from atlas_core.settings.changes import Change, is_rate
+from atlas_core.ui import theme
+from atlas_core.ui.text import shorten
+
+_CHANGE = theme.Look("Change", theme.SCRIPTED)
+_FAILURE = theme.Look("Failure", theme.BAD)
+_FIRED = theme.Look("Alert", theme.WARNING)
+_BREAKER = theme.event_type("breaker")
+_NOTICE = theme.Look("Notice", theme.PRIMARY)
+_ACKNOWLEDGED = theme.Look("Acknowledged", theme.PRIMARY)
+RESOLVED = theme.Look("Resolved", theme.GOOD)
+CLOSED = theme.Look("Closed", theme.NEUTRAL)
+
+_NAMED = 3
+# Alerts, or breakers, that follow each other this closely share a line.
+_BURST_SECONDS = 30
+# Other text in the settings may be private, as a header or an agent's instructions are.
+_SHOWN_TEXTS = ("models", "chain", "off")
+
+
+class Entry(NamedTuple):
+    time: float
+    look: theme.Look
+    #: Plain text.
+    text: str
+
+
+def changes(report: IncidentReport) -> list[Entry]:
+    """What people changed, from an hour before the incident until its end."""
+    entries = [Entry(save.revision.time, _CHANGE, _saved(save)) for save in report.saves]
+    for entry in report.key_changes:
+        verb = "stored" if entry.action == "provider_key.set" else "removed"
+        entries.append(
+            Entry(entry.time, _CHANGE, f"{entry.author} {verb} the key of {entry.subject}.")
+        )
+    for row in report.actions:
+        if row.kind not in ("probe", "drill") or row.time >= report.incident.began:
+            text = f"{row.user}, on {row.model}: {shorten(row.message, 200)}"
+            entries.append(Entry(row.time, _CHANGE, text))
+    return sorted(entries)
+
+
+def changes_before(report: IncidentReport) -> list[Entry]:
+    # A budget's alert has no first failure, and dates its beginning back.
+    began = report.first_failure or report.incident.fired
+    return [entry for entry in changes(report) if entry.time < max(began, report.incident.began)]
+
+
+def entries(report: IncidentReport, deliveries: Iterable[Delivery]) -> list[Entry]:
+    """Everything, oldest first."""
+    found = [*changes(report), *_of_alerts(report.incident), *_notices(report.incident, deliveries)]
+    if report.first_failure and report.last_failure:
+        found.append(Entry(report.first_failure, _FAILURE, "The first request failed."))
+        if report.last_failure > report.first_failure:
+            last = "last" if report.incident.ended else "latest"
+            found.append(Entry(report.last_failure, _FAILURE, f"The {last} request failed."))
+    for row in report.breakers:
+        state = "opened" if row.detail.get("state") == "open" else "closed"
+        found.append(Entry(row.time, _BREAKER, f"The breaker of {row.model} {state}."))
+    return list(_in_bursts(sorted(found, key=lambda entry: entry.time)))
+
+
+def _of_alerts(incident: Incident) -> Iterator[Entry]:
+    for alert in incident.alerts:
+        yield Entry(alert.fired, _FIRED, f"{alert.title}.")
+        if alert.resolved:
+            yield Entry(alert.resolved, look_of_end(alert), f"{alert.title}.")
+    acknowledged = {(alert.acknowledged, alert.acknowledged_by) for alert in incident.alerts}
+    for time, author in acknowledged:
+        if time:
+            yield Entry(time, _ACKNOWLEDGED, f"By {author}.")
+
+
+def look_of_end(ended: Alert | Incident) -> theme.Look:
+    return RESOLVED if ended.ending == "recovered" else CLOSED
+
+
+def _notices(incident: Incident, deliveries: Iterable[Delivery]) -> Iterator[Entry]:
+    sent = defaultdict(list)
+    for each in deliveries:
+        # On-call services get no notice of an incident that is merely closed.
+        if each.sent and (each.news == "firing" or incident.ending in (None, "recovered")):
+            sent[each.alert, each.news].append((each.sent, each.destination))
+    for (_, news), arrivals in sent.items():
+        names = ", ".join(name for _, name in sorted(arrivals))
+        what = "Announced" if news == "firing" else "Its end was announced"
+        yield Entry(min(arrivals)[0], _NOTICE, f"{what} to {names}.")
+
+
+def _in_bursts(ordered: Iterable[Entry]) -> Iterator[Entry]:
+    for look, run in groupby(ordered, key=lambda entry: entry.look):
+        bursts: list[list[Entry]] = []
+        for entry in run:
+            close = bursts and entry.time - bursts[-1][0].time < _BURST_SECONDS
+            if close and look in (_FIRED, _BREAKER, RESOLVED, CLOSED):
+                bursts[-1].append(entry)
+            else:
+                bursts.append([entry])
+        for burst in bursts:
+            more = [f"And {len(burst) - _NAMED:,} more."] if burst[_NAMED:] else []
+            yield burst[0]._replace(text=" ".join([*(e.text for e in burst[:_NAMED]), *more]))
+
+
+def _saved(save: SettingsSave) -> str:
+    described = [_described(change) for change in save.changes[:_NAMED]]
+    described += [f"and {len(save.changes) - _NAMED:,} more"] if save.changes[_NAMED:] else []
+    revision = save.revision
+    what = "; ".join(described) or "no difference"
+    return f"{revision.author} saved revision {revision.number}: {what}."
+
+
+def _described(change: Change) -> str:
+    given = change.after if change.before is None else change.before
+    if not isinstance(given, int | float) and change.path[-1] not in _SHOWN_TEXTS:
+        verb = "added" if change.before is None else "changed"
+        return f"{change.key} {'removed' if change.after is None else verb}"
+
+    def shown(value: object) -> str:
+        value = change.default if value is None else value
+        if isinstance(value, list):
+            return shorten(", ".join(map(str, value)) or "none", 160)
+        if isinstance(value, float) and is_rate(change.path):
+            return f"{value * 100:g}%"
+        return f"{value:g}" if isinstance(value, float) else str("none" if value is None else value)
+
+    return f"{change.key} from {shown(change.before)} to {shown(change.after)}"
