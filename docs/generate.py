@@ -8,11 +8,10 @@ import importlib
 import inspect
 import re
 import textwrap
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import is_dataclass
 from functools import cache
-from itertools import takewhile
+from itertools import groupby, takewhile
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
@@ -258,18 +257,26 @@ def _anchor(heading: str) -> str:
 
 
 def _bullets(items: dict[str, tuple[str, str]], heading: str, explained: Explained) -> str:
-    """A line for each name, from its (type, explanation). Repeated ones become a link."""
-    lines, bare, repeated = [], [], defaultdict(list)
-    for name, (kind, said) in items.items():
-        label = f"`{name}: {kind}`" if kind else f"`{name}`"
-        if not said:
-            bare.append(label)
-        elif (first := explained.setdefault((name, said), heading)) == heading:
-            lines.append(f"{label}: {said}")
+    """A line for each name, from its (type, explanation), in order.
+
+    Neighbours share a line if they have no explanation, or if an earlier heading has theirs.
+    """
+
+    def explained_under(name: str) -> str | None:
+        said = items[name][1]
+        return explained.setdefault((name, said), heading) if said else None
+
+    lines = []
+    for first, group in groupby(items, explained_under):
+        names = list(group)
+        labels = [_code(": ".join(filter(None, (name, items[name][0])))) for name in names]
+        if first is None:
+            lines.append(", ".join(labels))
+        elif first != heading and len(names) > 1:
+            lines.append(f"{', '.join(map(_code, names))}: See [`{first}`]({_anchor(first)}).")
         else:
-            repeated[first].append(f"`{name}`")
-    links = [f"{', '.join(names)}: See [`{h}`]({_anchor(h)})." for h, names in repeated.items()]
-    return "\n".join(f"- {line}" for line in (", ".join(bare), *lines, *links) if line)
+            lines += [f"{label}: {items[n][1]}" for label, n in zip(labels, names, strict=True)]
+    return "\n".join(f"- {line}" for line in lines)
 
 
 def _prose(value: Any, heading: str, explained: Explained) -> str:
