@@ -1,5 +1,8 @@
 """Documents as people attach them."""
 
+import io
+import zipfile
+
 import pytest
 
 from atlas_core import errors
@@ -18,6 +21,28 @@ def test_text_reads_alike_however_it_was_saved(encoding, line_end):
 
 def test_a_word_file_gives_its_text_with_its_tables():
     assert read_document("plan", docx("Ship on Friday")).text.strip() == "Ship on Friday"
+
+
+def test_a_word_file_gives_what_its_reader_sees_and_each_text_once():
+    compatibility = "http://schemas.openxmlformats.org/markup-compatibility/2006"
+    box = "<w:txbxContent><w:p><w:r><w:t>Box</w:t></w:r></w:p></w:txbxContent>"
+    markup = (
+        "One</w:t><w:tab/><w:t>&lt;two&gt;</w:t><w:br/></w:r>"
+        '<w:pPr><w:tabs><w:tab w:pos="720"/></w:tabs></w:pPr>'
+        "<w:del><w:r><w:delText>deleted</w:delText></w:r></w:del>"
+        "<w:moveFrom><w:r><w:t>moved</w:t></w:r></w:moveFrom>"
+        f'<w:r><w:instrText>PAGE</w:instrText><c:AlternateContent xmlns:c="{compatibility}">'
+        f"<c:Choice>{box}</c:Choice><c:Fallback>{box}</c:Fallback></c:AlternateContent><w:t>End"
+    )
+    assert read_document("plan", docx(markup)).text == "One\t<two>\nBox\n\nEnd\n\n"
+
+
+def test_a_word_files_text_is_where_its_relationships_say():
+    data = io.BytesIO(docx("Found", member="word/document2.xml"))
+    with zipfile.ZipFile(data, "a") as archive:
+        main = '<Relationship Type="x/officeDocument" Target="/word/document2.xml"/>'
+        archive.writestr("_rels/.rels", f"<Relationships>{main}</Relationships>")
+    assert read_document("plan", data.getvalue()).text.strip() == "Found"
 
 
 @pytest.mark.parametrize("password", [None, ""])
@@ -40,6 +65,9 @@ def test_a_pdf_keeps_its_bytes_beside_its_text(password):
         (lambda: pdf("Whole")[:200], "damaged PDF"),
         (lambda: pdf(*[""] * (PDF_PAGES + 1)), "pages"),
         (lambda: docx("Cells", member="xl/workbook.xml"), "is no Word file"),
+        (lambda: docx("<a>" * 1_001 + "</a>" * 1_001), "damaged"),
+        (lambda: docx("".join(f"<a{n}/>" for n in range(10_001))), "damaged"),
+        (lambda: docx(f'<a b="{"x" * 10_000_000}"/>'), "damaged"),
         (lambda: docx("Whole")[:100], "damaged"),
         (lambda: bytes.fromhex("d0cf11e0a1b11ae1") + bytes(504), "old Office format"),
     ],

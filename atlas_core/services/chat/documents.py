@@ -4,12 +4,12 @@ import io
 import logging
 import zipfile
 
-import mammoth
 import pypdf
 
 from atlas_core.common import limits
 from atlas_core.errors import InvalidRequestError
 from atlas_core.messages import Document
+from atlas_core.services.chat.word import word_text
 
 PDF_PAGES = 1_000
 DOCUMENT_CHARACTERS = 4_000_000
@@ -83,9 +83,8 @@ def _pdf_text(data: bytes) -> str:
 def _word_text(data: bytes) -> str:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        if unpacked <= _UNPACKED_BYTES:
-            return str(mammoth.extract_raw_text(io.BytesIO(data)).value)
+            if sum(member.file_size for member in archive.infolist()) <= _UNPACKED_BYTES:
+                return word_text(archive)
     except Exception:  # As for a PDF.
         raise _UnreadableError(f"is no Word file, or a damaged one. {_KINDS}") from None
     raise _UnreadableError(f"unpacks to over {_UNPACKED_BYTES // limits.MIB} MiB")
