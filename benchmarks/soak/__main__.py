@@ -3,9 +3,9 @@
     python -m benchmarks.soak                    # 100,000 requests
     python -m benchmarks.soak --requests 2000 --seed 7 --keep DIR
 
-The library runs in this process, the gateway and the providers in one each, on one SQLite
-database. The seed fixes every request and every provider's nth answer to it; their interleaving
-is the machine's. It exits with 1 if a check fails.
+The library runs in this process, the gateway in two workers, and the providers in one more, on
+one SQLite database. The seed fixes every request and every provider's nth answer to it; their
+interleaving is the machine's. It exits with 1 if a check fails.
 """
 
 import argparse
@@ -24,9 +24,9 @@ import orjson
 
 from atlas_core import AsyncAtlas
 from atlas_core.store.gateway_keys import GatewayKeys
-from benchmarks.soak import checks, plan
-from benchmarks.soak.clients import Clients, shipping_tool
-from benchmarks.soak.vitals import ask, vitals
+from benchmarks.soak import checks, plan, tools
+from benchmarks.soak.clients import Clients
+from benchmarks.soak.vitals import ask, vitals, workers_of
 from tests.support.app import Server, save_settings
 
 _SHOWN_VIOLATIONS = 5
@@ -39,6 +39,7 @@ def main():
     parser.add_argument("--requests", type=int, default=100_000)
     parser.add_argument("--rounds", type=int, default=20, help="Vitals are taken after each.")
     parser.add_argument("--clients", type=int, default=64, help="Requests in flight.")
+    parser.add_argument("--workers", type=int, default=2, help="The gateway's processes.")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--keep", type=Path, help="A new folder in which the evidence stays.")
     options = parser.parse_args(namespace=argparse.Namespace(began=time.time()))
@@ -64,6 +65,7 @@ def _soak(folder, options):
     os.environ.pop("ATLAS_DATABASE_URL", None)
     os.environ |= {plan.variable_of(name): key for name, key in plan.KEYS.items()}
     os.environ |= {"ATLAS_HOME": str(folder / "home"), "no_proxy": "127.0.0.1"}
+    os.environ[tools.JOURNAL_VARIABLE] = str(folder / "tools")
     logging.basicConfig(filename=folder / "library.log")
     with ExitStack() as stack:
 
@@ -80,17 +82,20 @@ def _soak(folder, options):
         providers = start("providers", options.seed, folder / "received")
         settings = plan.settings_for(providers.url, refusing_url, options.requests)
         save_settings(settings)
-        gateway = start("gateway", "serve", "--port=0", "--gateway-only")
+        served = ["--gateway-only", f"--workers={options.workers}", f"--tools={tools.__name__}"]
+        gateway = start("gateway", "serve", "--port=0", *served)
         measured = asyncio.run(_drive(folder, options, gateway, providers))
     return checks.Evidence(folder, options, settings, measured)
 
 
 async def _drive(folder, options, gateway, providers):
-    with (folder / "tools").open("wb") as tools, (folder / "seen").open("wb") as journal:
-        ship = shipping_tool(tools)
-        async with AsyncAtlas(tools=[ship]) as atlas:
-            key = GatewayKeys(atlas.engine.db).create("soak", author="soak")
-            headers = {"authorization": f"Bearer {key}"}
+    with (folder / "seen").open("wb") as journal:
+        async with AsyncAtlas(tools=[tools.ship]) as atlas:
+            create, agents = GatewayKeys(atlas.engine.db).create, list(atlas.settings.agents)
+            keys = {
+                name: create(name, rpm=rpm, agents=agents, author="soak")
+                for name, rpm in plan.GATEWAY_KEYS.items()
+            }
 
             async def client(clients, numbers):
                 for number in numbers:
@@ -101,11 +106,14 @@ async def _drive(folder, options, gateway, providers):
             for index in range(options.rounds):
                 first, end = (options.requests * n // options.rounds for n in (index, index + 1))
                 # These clients share the library's process, so they must not fragment its heap.
-                async with aiohttp.ClientSession(gateway.url, headers=headers) as http:
-                    work = (Clients(atlas, http, ship), iter(range(first, end)))
+                async with aiohttp.ClientSession(gateway.url) as http:
+                    work = (Clients(atlas, http, keys), iter(range(first, end)))
                     await asyncio.gather(*(client(*work) for _ in range(options.clients)))
                 measured.append(await _at_rest(gateway, providers, measured))
                 print(f"{end:,}: {measured[-1]}", file=sys.stderr)
+    async with aiohttp.ClientSession(headers={"x-api-key": keys["soak"]}) as http:
+        metrics = await http.get(f"{gateway.url}/metrics")
+        (folder / "metrics").write_bytes(await metrics.read())
     return measured
 
 
@@ -114,12 +122,11 @@ async def _at_rest(gateway, providers, earlier):
     give_up = time.monotonic() + _SETTLING_SECONDS
     while True:
         await asyncio.sleep(0.2)
-        now = {"library": vitals(), "gateway": ask(gateway), "providers": ask(providers)}
-        busy = now["providers"]["open"] or any(
-            now[name]["tasks"] > each[name]["tasks"]
-            for each in earlier
-            for name in ("library", "gateway")
-        )
+        now = {"library": vitals()}
+        now |= {f"gateway {worker}": ask(gateway, worker) for worker in workers_of(gateway)}
+        busy = any(now[name]["tasks"] > each[name]["tasks"] for each in earlier for name in now)
+        now["providers"] = ask(providers)
+        busy = busy or now["providers"]["open"]
         if not busy or time.monotonic() > give_up:
             return now
 

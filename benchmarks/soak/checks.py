@@ -3,11 +3,13 @@
 Each check yields its violations, and returns a line of figures.
 """
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from contextlib import closing
 from decimal import Decimal
 
 import orjson
+from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import func, select
 
 from atlas_core.budgets.caps import Cap
@@ -18,7 +20,7 @@ from atlas_core.store.location import Location
 from atlas_core.store.log.rows import scan
 from atlas_core.store.tables.budgets import HOLDS
 from benchmarks.soak import plan
-from benchmarks.soak.providers import FAULTS, OUTAGE_SECONDS
+from benchmarks.soak.providers import FAULTS, OUTAGE_SECONDS, POOLED_SECONDS
 
 #: What may grow after the first quarter of the rounds, while caches and pools still fill.
 _GROWTH = {"MiB": 12, "objects": 10_000}
@@ -30,6 +32,9 @@ _CLOSED = ("cancelled", "superseded", "abandoned", "deadline")
 #: Seconds: 12 to find a stall, and the rest for the backup on a busy machine.
 _LONGEST_WAIT = OUTAGE_SECONDS * 2 / 3
 _BILL_TOLERANCE = Decimal("1.05")
+_RATE_TOLERANCE = 1.1
+#: A rate's minute, less what a request may take from the limiter to the provider.
+_MINUTE = 55
 #: The library's word and the gateway's.
 _SPENT = ("budget", "budget_exceeded")
 
@@ -52,7 +57,7 @@ class Evidence:
         self.logged_probes, self.purposes = Counter(), Counter()
         #: The users with an attempt that may have had no reservation of its own.
         self.overlapped = set()
-        self.rows = self.rows_with_text = 0
+        self.rows = self.rows_with_text = self.gateway_calls = 0
         with closing(Database(Location.from_env())) as db:
             self._read_log(db)
             users = {order.user for order in self.orders if order.is_capped}
@@ -68,6 +73,7 @@ class Evidence:
         for row in scan(db, LogFilter()):
             self.rows += 1
             self.rows_with_text += plan.PRIVATE in f"{row.message}{row.detail}"
+            self.gateway_calls += row.type == "call" and row.key in plan.GATEWAY_KEYS
             if row.type == "attempt":
                 provider = row.model.partition("/")[0]
                 self.logged_cost[row.user] += row.cost
@@ -94,8 +100,8 @@ def answers_are_whole(evidence):
     for seen in evidence.seen:
         number, shown = seen["number"], seen["shown"]
         wholes = evidence.wholes(number)
-        if evidence.orders[number].way.startswith("gateway") and _was_resumed(evidence, number):
-            # Its headers had named the first model by then.
+        way = evidence.orders[number].way
+        if way.startswith("gateway") and ("run" in way or _may_name_another(evidence, number)):
             named = {answer["provider"] for answer in seen["answers"]}
             wholes = [whole | {"provider": name} for whole in wholes for name in named]
         for answer in seen["answers"]:
@@ -112,6 +118,14 @@ def answers_are_whole(evidence):
     )
 
 
+def _may_name_another(evidence, number):
+    """A stream names its model with the first text or reasoning, and that model may then fail."""
+    broke = any(entry["reasons"] and entry["fault"] for entry in evidence.received_for[number])
+    return evidence.orders[number].way.endswith("stream") and (
+        broke or _was_resumed(evidence, number)
+    )
+
+
 def _was_resumed(evidence, number):
     return any(entry["resumes"] for entry in evidence.received_for[number])
 
@@ -124,6 +138,7 @@ def a_healthy_model_answers(evidence):
         final = seen["has_call"] or any(entry["diverges"] for entry in received)
         # A stream whose resumption is refused raises the error that broke it.
         refused = order.is_capped and (ending in _SPENT or seen["shown"])
+        refused = refused or (order.key == "limited" and ending == "rate_limit_exceeded")
         # Patience lasts for one silent model, but not for two, or for one that has begun to answer.
         hangs = [entry["fault"] for entry in received if entry["fault"] in _HANGS]
         too_slow = order.patience and (hangs not in ([], ["silence"]) or order.is_capped)
@@ -162,6 +177,57 @@ def a_bad_neighbour_hurts_nobody(evidence):
     if not failed:
         yield "The neighbour drew no error, so nothing is shown."
     return f"{failed:,} of its requests failed; {others:,} of others' had the same model"
+
+
+def limits_hold_across_processes(evidence):
+    figures = []
+    for name, limits in plan.POOLED.items():
+        entries = [entry for entry in evidence.received if entry["provider"] == name]
+        [(metric, limit)] = limits.items()
+        if metric == "rpm":
+            most, allowed = _most_within(_MINUTE, entries), limit * _RATE_TOLERANCE
+        else:
+            # Atlas may close an attempt, and give its place away, before the provider knows.
+            whole = [e for e in entries if _was_awaited(evidence, e["number"])]
+            most, allowed = _most_within(POOLED_SECONDS, whole), limit
+        if not limit / 2 <= most <= allowed:
+            yield f"{name} got {most}, with {metric} = {limit}."
+        figures.append(f"{most} of a member's {metric} of {limit}")
+    limited = [seen for seen in evidence.seen if evidence.orders[seen["number"]].key == "limited"]
+    sent = [evidence.received_for[seen["number"]] for seen in limited]
+    # Later requests of a call are not counted, and the first of one that waited comes late.
+    prompt = [each[0] for each in sent if each and not evidence.orders[each[0]["number"]].is_capped]
+    most, limit = _most_within(_MINUTE, prompt), plan.GATEWAY_KEYS["limited"]
+    refusals = sum(seen["ending"] == "rate_limit_exceeded" for seen in limited)
+    if most > limit * _RATE_TOLERANCE or not refusals:
+        yield f"A key with rpm = {limit} had {most} calls in a minute, and {refusals} refusals."
+    return (
+        f"at most {', '.join(figures)}, and {most} of a key's {limit}, with {refusals:,} refusals"
+    )
+
+
+def _most_within(seconds, entries):
+    times = sorted(entry["time"] for entry in entries)
+    return max((bisect_left(times, at + seconds) - n for n, at in enumerate(times)), default=0)
+
+
+def _was_awaited(evidence, number):
+    order = evidence.orders[number]
+    is_alone = order.user not in evidence.overlapped
+    return order.leaves is None and order.patience is None and is_alone
+
+
+def metrics_count_every_worker(evidence):
+    families = text_string_to_metric_families((evidence.folder / "metrics").read_text())
+    counted = sum(
+        sample.value
+        for family in families
+        for sample in family.samples
+        if sample.name == "atlas_calls_total" and sample.labels["traffic"] == "live"
+    )
+    if counted != evidence.gateway_calls:
+        yield f"/metrics has {counted:,.0f} calls, and the log {evidence.gateway_calls:,}."
+    return f"{counted:,.0f} calls, with --workers {evidence.options.workers}"
 
 
 def no_tool_runs_twice(evidence):
@@ -247,7 +313,7 @@ def resources_stay_flat(evidence):
     """Measured at rest after each round. Idle connections are kept, one for each client at most."""
     allowed = _GROWTH | {"sockets": evidence.options.clients, "tasks": 0}
     figures = []
-    for process in ("library", "gateway"):
+    for process in sorted(evidence.vitals[0].keys() - {"providers"}):
         rounds = [each[process] for each in evidence.vitals]
         warm, last = rounds[len(rounds) // 4], rounds[-1]
         for name, growth in allowed.items():
@@ -279,6 +345,8 @@ CHECKS = (
     a_healthy_model_answers,
     a_hung_model_is_left,
     a_bad_neighbour_hurts_nobody,
+    limits_hold_across_processes,
+    metrics_count_every_worker,
     no_tool_runs_twice,
     no_budget_is_passed,
     the_log_has_every_request,

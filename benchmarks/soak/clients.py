@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 
 import orjson
 
-from atlas_core import tool
 from atlas_core.errors import AtlasError
 from atlas_core.events import Restart, TextDelta
+from benchmarks.soak.apis import APIS, Answer
 from benchmarks.soak.plan import KEYS, OUTPUT_LIMIT
+from benchmarks.soak.tools import ship
 
 
 @dataclass
@@ -45,28 +46,12 @@ class _Refused(Exception):
     """The gateway's error, by its code."""
 
 
-def shipping_tool(journal):
-    """It has an effect, is sometimes slow or fails, and is careless with a key."""
-    key = next(iter(KEYS.values()))
-
-    @tool(changes_state=True)
-    async def ship(request: int, step: int, label: str) -> str:
-        """Ship a parcel."""
-        journal.write(orjson.dumps({"request": request, "step": step, "label": label}) + b"\n")
-        await asyncio.sleep(0.02 if request % 3 == 0 else 0)
-        if (request + step) % 7 == 0:
-            raise ConnectionError(f"The carrier refused {key}.")
-        return f"Shipped with {key}."
-
-    return ship
-
-
 class Clients:
-    def __init__(self, atlas, http, ship):
+    def __init__(self, atlas, http, keys):
+        """`keys` has the gateway's keys by their names."""
         self._atlas = atlas
         self._http = http
-        function = {"name": "ship", "parameters": ship.spec.parameters}
-        self._tools = [{"type": "function", "function": function}]
+        self._keys = keys
 
     async def play(self, order):
         seen = Seen(order.number)
@@ -125,50 +110,37 @@ class Clients:
         seen.look_through(repr(run.steps))
 
     async def _gateway(self, way, order, seen):
-        messages = [{"role": "user", "content": order.prompt}]
-        body = {"model": order.chain, "messages": messages, "user": order.user}
-        body |= {"max_tokens": OUTPUT_LIMIT, "stream": way.endswith("stream")}
-        if way.startswith("offer"):
-            body["tools"] = self._tools
-        while calls := await self._post(body, order, seen):
-            messages.append({"role": "assistant", "tool_calls": calls})
-            messages += [{"role": "tool", "tool_call_id": c["id"], "content": "Ok"} for c in calls]
+        api = APIS[order.api](order, ship.spec.parameters if way.startswith("offer") else None)
+        model = f"agent/{order.chain}" if way.startswith("run") else order.chain
+        api.body |= {"model": model, "stream": way.endswith("stream")}
+        while (answer := await self._post(api, order, seen)).calls:
+            api.go_on(answer)
 
-    async def _post(self, body, order, seen):
-        """One request, read as a client does that trusts whatever is not called an error."""
-        text, calls, finish, model = "", [], None, None
-        headers = {"x-stainless-read-timeout": str(order.patience)} if order.patience else {}
-        async with self._http.post("/v1/chat/completions", json=body, headers=headers) as response:
+    async def _post(self, api, order, seen):
+        answer, headers = Answer(), {"x-api-key": self._keys[order.key]}
+        if order.patience:
+            headers["x-stainless-read-timeout"] = str(order.patience)
+        async with self._http.post(api.path, json=api.body, headers=headers) as response:
             seen.look_through(str(response.raw_headers))
             async for document in _documents(response, seen):
                 if error := document.get("error"):
                     raise _Refused(error["code"], error["message"])
-                [choice] = document["choices"]
-                part = choice.get("message") or choice["delta"]
-                text += part.get("content") or ""
-                for piece in part.get("tool_calls", ()):
-                    _add_piece(calls, piece)
-                seen.has_call = bool(calls)
-                finish, model = choice["finish_reason"], document["model"]
-                if body["stream"] and part.get("content"):
-                    _show(part["content"], order, seen)
-        arguments = [orjson.loads(call["function"]["arguments"]) for call in calls]
-        seen.accept(model, text, arguments, finish == "length")
-        return [{name: call[name] for name in ("id", "type", "function")} for call in calls]
-
-
-def _add_piece(calls, piece):
-    if "id" in piece:
-        calls.append(piece)
-    else:
-        calls[piece["index"]]["function"]["arguments"] += piece["function"]["arguments"]
+                piece = api.read(document, answer)
+                answer.text += piece
+                seen.has_call = bool(answer.calls)
+                if api.body["stream"] and piece:
+                    _show(piece, order, seen)
+        assert answer.truncated is not None, "The stream had no end, and no error."
+        arguments = [orjson.loads(call["arguments"]) for call in answer.calls]
+        seen.accept(answer.model, answer.text, arguments, answer.truncated)
+        return answer
 
 
 async def _documents(response, seen):
     async for line in response.content:
         seen.look_through(line.decode())
         data = line.removeprefix(b"data: ").strip()
-        if data not in (b"", b"[DONE]") and not line.startswith(b":"):
+        if data not in (b"", b"[DONE]") and not line.startswith((b":", b"event:")):
             yield orjson.loads(data)
 
 

@@ -1,8 +1,10 @@
-"""The `atlas` command, in a process that can be asked for its vitals."""
+"""The `atlas` command, in processes that can be asked for their vitals."""
 
 from atlas_core.cli import main
 from benchmarks.soak.vitals import report_when_asked, vitals
 
+# Each worker imports this module too.
+report_when_asked(vitals)
+
 if __name__ == "__main__":
-    report_when_asked(vitals)
     main()

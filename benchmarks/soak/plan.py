@@ -15,8 +15,10 @@ WAYS = {
     "library.restartable": 5,
     "library.run": 8,
     "library.run_stream": 5,
-    "gateway.text": 22,
-    "gateway.stream": 18,
+    "gateway.text": 19,
+    "gateway.stream": 17,
+    "gateway.run": 2,
+    "gateway.run_stream": 2,
     "gateway.offer": 5,
     "gateway.offer_stream": 5,
 }
@@ -24,10 +26,18 @@ FICKLE = [f"fickle-{protocol}" for protocol in PROTOCOLS]
 STEADY = [f"steady-{protocol}" for protocol in PROTOCOLS]
 #: One provider that hangs altogether for a part of the time, and one that only fails a neighbour.
 HANGING, SHARED = "hanging-openai_chat", "shared-anthropic"
+#: A pool's members, with their limits.
+POOLED = {
+    "pooled-openai_chat": {"rpm": 10},
+    "pooled-anthropic": {"rpm": 10},
+    "pooled-gemini": {"max_concurrent": 2},
+}
+#: The gateway's keys, with their requests a minute.
+GATEWAY_KEYS = {"soak": None, "limited": 10}
 #: Of no shape that a pattern could know, so only knowing the key can mask it.
 KEYS = {
     name: hashlib.sha256(name.encode()).hexdigest()[:40]
-    for name in (*FICKLE, *STEADY, HANGING, SHARED)
+    for name in (*FICKLE, *STEADY, HANGING, SHARED, *POOLED)
 }
 PRIVATE = "a private matter between the user and the model"
 OUTPUT_LIMIT = 64
@@ -43,6 +53,7 @@ PATIENCE = 8.0
 
 _REQUESTS_A_CAPPED_USER = 500
 _HANGING_SHARE, _SHARED_SHARE, _NEIGHBOUR_SHARE = 0.04, 0.1, 0.3
+_POOLED_SHARE, _LIMITED_SHARE = 0.08, 0.1
 _IMPATIENT_SHARE = 0.25
 _CAPPED_SHARE = 0.15
 _CANCELLED_SHARE = 0.08
@@ -57,6 +68,9 @@ class Order:
     #: Seconds after which the client goes away; 0 for at the first text; None if it stays.
     leaves: float | None
     patience: float | None
+    #: For the gateway: the API that the client speaks, and the name of its key.
+    api: str
+    key: str
 
     @property
     def prompt(self):
@@ -87,8 +101,13 @@ def order_of(seed, number):
     elif roll < _HANGING_SHARE + _SHARED_SHARE:
         chain = "shared"
         user = NEIGHBOUR if dice.random() < _NEIGHBOUR_SHARE else user
+    elif roll < _HANGING_SHARE + _SHARED_SHARE + _POOLED_SHARE:
+        chain = "pooled"
     impatient = leaves is None and "run" not in way and dice.random() < _IMPATIENT_SHARE
-    return Order(number, way, chain, user, leaves, PATIENCE if impatient else None)
+    api = dice.choice(("chat", "responses", "messages"))
+    is_one_call = way in ("gateway.text", "gateway.stream")
+    key = "limited" if is_one_call and dice.random() < _LIMITED_SHARE else "soak"
+    return Order(number, way, chain, user, leaves, PATIENCE if impatient else None, api, key)
 
 
 def variable_of(provider):
@@ -102,7 +121,9 @@ def settings_for(url, refusing_url, requests):
     for name in KEYS:
         address = {"protocol": name.partition("-")[2], "base_url": f"{url}/{name}/v1"}
         providers[name] = {**address, "api_key_env": variable_of(name), **prices}
+        providers[name] |= POOLED.get(name, {})
     chains = {
+        "pooled": {"models": ["pool"]},
         "hanging": {"models": [f"{HANGING}/model", f"{STEADY[1]}/model"]},
         "shared": {"models": [f"{SHARED}/model", f"{STEADY[0]}/model"]},
     }
@@ -117,6 +138,7 @@ def settings_for(url, refusing_url, requests):
     return Settings.from_dict(
         {
             "providers": providers,
+            "pools": {"pool": {"models": [f"{name}/model" for name in POOLED]}},
             "chains": chains,
             "agents": {name: {"chain": name, **agent} for name in chains},
             "budgets": {"capped": daily(per="user", only=capped, usd=CAP)},

@@ -15,7 +15,7 @@ from atlas_core.errors import ATTEMPT_ERRORS
 from atlas_core.messages import Usage
 from atlas_core.providers.liveness import LIVENESS_PROMPT
 from atlas_core.providers.scripted import Call, Fail, Raw, Say, routes
-from benchmarks.soak.plan import HANGING, KEYS, OUTPUT_LIMIT, PLANTED, SHARED
+from benchmarks.soak.plan import HANGING, KEYS, OUTPUT_LIMIT, PLANTED, POOLED, SHARED
 from benchmarks.soak.vitals import report_when_asked
 from tests.support.provider import ProviderServer
 
@@ -26,6 +26,8 @@ _DIVERGING_SHARE = 0.3
 _HANG_SECONDS = 12.0
 #: The hanging provider answers nothing for the first of these many seconds out of the second.
 OUTAGE_SECONDS, _OUTAGE_EVERY = 30.0, 90.0
+#: A pool's member takes at least this long, so that calls overlap and queue.
+POOLED_SECONDS = 0.1
 #: Tool results after which a model stops calling tools.
 _TOOL_STEPS = 3
 _WORDS = (
@@ -100,6 +102,8 @@ class Providers(ProviderServer):
         diverges = bool(prefix) and is_fickle and dice.random() < _DIVERGING_SHARE
         if prefix and not diverges:
             meant = replace(meant, text=[prefix, *meant.pieces])
+        if provider in POOLED:
+            meant = replace(meant, delay=POOLED_SECONDS)
         if meant.usage:
             meant = replace(meant, usage=Usage(*_billed(meant, received)))
         step, sent, fault = meant, meant, None
@@ -120,11 +124,13 @@ class Providers(ProviderServer):
         entry = {
             "number": number,
             "provider": provider,
+            "time": time.monotonic(),
             "fault": fault,
             "text": meant.whole_text,
             "calls": [call.arguments for call in meant.calls],
             "truncated": meant.truncated,
             "resumes": bool(prefix),
+            "reasons": bool(meant.thinking),
             "diverges": diverges,
             "tokens": _billed(sent, received) if sent else [0, 0],
             "leak": received.key != KEYS[provider] or any(key in body for key in KEYS.values()),

@@ -35,9 +35,17 @@ def report_when_asked(measure):
     )
 
 
-def ask(server):
-    """The report of a `Server` that has called `report_when_asked`."""
+def ask(server, process=None):
+    """The report of a `Server`, or of one of its processes, that has called `report_when_asked`."""
     before = server.output.count(_MARK)
-    server.process.send_signal(signal.SIGUSR1)
+    os.kill(process or server.process.pid, signal.SIGUSR1)
     eventually(lambda: server.output.count(_MARK) > before)
     return json.loads(server.output.rpartition(_MARK)[2].partition("\n")[0])
+
+
+def workers_of(server):
+    """The ids of the processes that serve: its workers, or else its own."""
+    own = server.process.pid
+    children = Path(f"/proc/{own}/task/{own}/children").read_text().split()
+    commands = {int(child): Path(f"/proc/{child}/cmdline").read_text() for child in children}
+    return [child for child, command in commands.items() if "spawn_main" in command] or [own]
