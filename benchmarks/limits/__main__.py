@@ -19,7 +19,7 @@ import traceback
 from contextlib import ExitStack, suppress
 
 from atlas_core.errors import AtlasError, ProviderError
-from benchmarks.limits import calls, chat, gateway, lab, tools  # noqa: F401
+from benchmarks.limits import calls, chat, files, gateway, lab, pools, tools  # noqa: F401
 from benchmarks.limits.cases import LIMITS, MIB, Refused
 
 MEMORY = 3 * 1024 * MIB
@@ -48,7 +48,8 @@ def _outcome(limit, attempt):
     except (AtlasError, Refused) as refusal:
         said = f"{refusal} {refusal.provider_message if isinstance(refusal, ProviderError) else ''}"
         is_short = isinstance(refusal, Refused) or len(str(refusal)) <= _LONGEST_ERROR
-        return "refused" if limit.says in said and is_short else f"refused with {said[:300]!r}"
+        is_clear = limit.says and limit.says in said and is_short
+        return "refused" if is_clear else f"refused with {said[:300]!r}"
     except Exception:
         return traceback.format_exc()[-1500:]
 

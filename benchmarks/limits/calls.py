@@ -6,9 +6,12 @@ from pathlib import Path
 
 from atlas_core import Atlas, Settings
 from atlas_core.errors import InvalidRequestError
-from atlas_core.messages import Image
+from atlas_core.messages import Image, Message, TextPart
+from atlas_core.providers.clouds.event_stream import MEDIA_TYPE
 from atlas_core.providers.scripted import Call, Fail, Raw, Say
 from benchmarks.limits.cases import MIB, limit, nested, opened, provided, result_of
+from tests.providers.clouds.frames import chunk, frame
+from tests.providers.wires import GREETING, GREETINGS
 from tests.support.services import configure
 
 _START = b'{"choices":[{"finish_reason":"stop","delta":{"content":"'
@@ -101,6 +104,51 @@ def event(stack, size):
     def attempt():
         with atlas.stream("default", "Hi") as pieces:
             return sum(map(len, pieces)) == length
+
+    return attempt
+
+
+@limit("One frame of Bedrock's stream: MiB", 1, 15, says="damaged", past=(16, 120))
+def bedrock_frame(stack, size):
+    padding = frame({":event-type": "padding"}, b"{}".ljust(size * MIB))
+    body = b"".join([padding, *map(chunk, GREETINGS["anthropic"])])
+    provider, _ = provided(stack, Raw(200, body, headers={"content-type": MEDIA_TYPE}))
+    os.environ["TRIAL_KEY"] = "a-made-up-key"
+    table = {"base_url": provider.base_url, "region": "eu-west-1", "api_key_env": "TRIAL_KEY"}
+    tables = {"providers": {"bedrock": table}, "retry": {"max_attempts": 1}}
+    atlas = stack.enter_context(Atlas(Settings.from_dict(tables)))
+
+    def attempt():
+        with atlas.stream("bedrock/anthropic.claude-haiku-4-5", "Hi") as pieces:
+            return "".join(pieces) == GREETING
+
+    return attempt
+
+
+@limit("Prompt: parts of one message (no limit)", 1_000, 100_000, says="", past=())
+def ordered_parts(stack, size):
+    provider, atlas = opened(stack, "Hello")
+    pair = (TextPart("Next:"), Image(b"\x89PNG\r\n", "image/png"))
+    message = Message("user", parts=pair * (size // 2))
+
+    def attempt():
+        atlas.text("default", [message])
+        sent = provider.requests[0].json["messages"][0]["content"]
+        return [part["type"] for part in sent] == ["text", "image_url"] * (size // 2)
+
+    return attempt
+
+
+@limit("Broken stream: characters that are resumed (no limit)", 100_000, 4 * MIB, says="", past=())
+def resumed(stack, size):
+    pieces = [os.urandom(512).hex() for _ in range(size // 1024)]
+    _, settings = provided(stack, Say(pieces, then="cut"), Say([*pieces, "End"]))
+    changes = {("budgets",): {}, ("chains", "default", "models"): ["a/model", "a/next"]}
+    atlas = stack.enter_context(Atlas(settings.edited(changes)))
+
+    def attempt():
+        with atlas.stream("default", "Hi") as stream:
+            return list(stream) == [*pieces, "End"]
 
     return attempt
 

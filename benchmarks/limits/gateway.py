@@ -1,6 +1,7 @@
 """The gateway's limits, on a server in a process of its own under the same caps."""
 
 import asyncio
+import io
 import os
 import threading
 from contextlib import closing
@@ -19,12 +20,13 @@ from tests.support.app import ATLAS, Server, save_settings
 _HEAD = b'{"model":"default","messages":[{"role":"user","content":"Hi"}]'
 
 
-def _serving(stack, *steps):
+def _serving(stack, *steps, priced=True):
     """The provider, and a function that runs `work(post)` and then an ordinary call."""
     provider, settings = provided(stack, *steps or ["Hello"])
-    save_settings(settings)
+    save_settings(settings if priced else settings.edited({("budgets",): {}}))
     with closing(Database(Location.from_env())) as db:
-        headers = {"authorization": f"Bearer {GatewayKeys(db).create('app', author='trial')}"}
+        key = GatewayKeys(db).create("app", agents=["helper"], author="trial")
+    headers = {"authorization": f"Bearer {key}"}
     log = Path(os.environ["ATLAS_HOME"]) / "server.log"
     server = Server([ATLAS, "serve", "--port", "0", "--gateway-only"], log)
     stack.callback(server.stop)
@@ -36,7 +38,7 @@ def _serving(stack, *steps):
             async def post(body, path="chat/completions"):
                 async with http.post(f"/v1/{path}", data=body) as response:
                     answer = orjson.loads(await response.read())
-                if "error" in answer:
+                if answer.get("error"):
                     raise Refused(f"{response.status} {answer['error']['message']}")
                 return answer
 
@@ -84,6 +86,49 @@ def messages(stack, size):
     return lambda: run(lambda post: post(_in_pieces(content)))
 
 
+def _turns(path, body):
+    """A trial of many messages at the address `path`, whose request `body` makes of them."""
+
+    def prepare(stack, size):
+        provider, run = _serving(stack)
+        turns = [{"role": ("assistant", "user")[n % 2], "content": "x"} for n in range(size, 0, -1)]
+        content = orjson.dumps(body(turns))
+
+        def attempt():
+            run(lambda post: post(_in_pieces(content), path))
+            return len(provider.requests[0].messages) == size
+
+        return attempt
+
+    return prepare
+
+
+for name, path, body_of in (
+    ("Responses", "responses", lambda turns: {"model": "default", "input": turns}),
+    (
+        "Messages",
+        "messages",
+        lambda turns: {"model": "default", "max_tokens": 9, "messages": turns},
+    ),
+    ("an agent", "chat/completions", lambda turns: {"model": "agent/helper", "messages": turns}),
+):
+    limit(f"Gateway body: messages to {name}", 1_000, 100_000, says="00,000")(_turns(path, body_of))
+
+
+@limit("Gateway: stored responses in a row (no limit)", 100, 500, says="", past=())
+def stored_responses(stack, size):
+    provider, run = _serving(stack)
+
+    async def work(post):
+        previous = None
+        for _ in range(size):
+            body = {"model": "default", "input": "Go on", "previous_response_id": previous}
+            previous = (await post(orjson.dumps(body), "responses"))["id"]
+        return len(provider.requests[-1].messages) == 2 * size - 1
+
+    return lambda: run(work)
+
+
 @limit("Gateway body: levels", 64, says="400 The body", past=(65, 100_000))
 def nesting(stack, size):
     _, run = _serving(stack)
@@ -108,6 +153,47 @@ def embeddings(stack, size):
     _, run = _serving(stack, Say("Hello", vectors=[[n / 1537 for n in range(1536)]] * 2_048))
     content = orjson.dumps({"model": "default", "input": ["word " * 100] * size})
     return lambda: len(run(lambda post: post(_in_pieces(content), "embeddings"))["data"]) == size
+
+
+@limit("Gateway: token ids to embed", 2_000_000, says="2,000,000", past=(2_000_001, 15_000_000))
+def token_ids(stack, size):
+    _, run = _serving(stack, Say("Hello", vectors=[[0.5]]))
+    content = orjson.dumps({"model": "default", "input": [7] * size})
+    return lambda: len(run(lambda post: post(_in_pieces(content), "embeddings"))["data"]) == 1
+
+
+@limit("Gateway: images to make", 10, says="to 10")
+def images(stack, size):
+    provider, run = _serving(stack, priced=False)
+    content = orjson.dumps({"model": "default", "prompt": "A fox", "n": size})
+
+    def attempt():
+        run(lambda post: post(content, "images/generations"))
+        return provider.requests[0].json["n"] == size
+
+    return attempt
+
+
+def _transcribing(stack, fields, audio=b"OggS"):
+    _, run = _serving(stack, priced=False)
+    form = aiohttp.FormData([("model", "default"), *fields])
+    form.add_field("file", io.BytesIO(audio), filename="a.ogg")
+    return lambda: run(lambda post: post(form, "audio/transcriptions"))["text"] == "Hello"
+
+
+@limit("Gateway form: fields", 256, says="256", past=(257, 100_000))
+def form_fields(stack, size):
+    return _transcribing(stack, [("include[]", "logprobs")] * (size - 1))
+
+
+@limit("Gateway form: bytes of a field", 4 * MIB, says="4096KB", past=(4 * MIB + 1, 30 * MIB))
+def form_field(stack, size):
+    return _transcribing(stack, [("prompt", "x" * size)])
+
+
+@limit("Gateway form: MiB of audio", 31, says="413 The body is over", past=(32, 320))
+def form_audio(stack, size):
+    return _transcribing(stack, [], b"OggS".ljust(size * MIB))
 
 
 def _at_once(stack, count, size):

@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
+from atlas_core.messages import Image
 from atlas_core.providers.scripted import Call
-from benchmarks.limits.cases import MIB, limit, opened, result_of
+from benchmarks.limits.cases import MIB, Refused, limit, opened, result_of
 from tests.support.mcp_server import COMMAND
 
 
@@ -26,6 +27,25 @@ def result(stack, size):
 
     call = _calling(stack, "fetch", tools=[fetch])
     return lambda: len(call()) == size
+
+
+@limit("A tool's files: bytes", 20 * MIB, says="limit is 20 MiB")
+def files(stack, size):
+    image = Image(b"\x89PNG\r\n".ljust(size), "image/png")
+
+    def draw() -> Image:
+        """Draw a picture."""
+        return image
+
+    provider, atlas = opened(stack, Call("draw"), "Done")
+
+    def attempt():
+        result = result_of(atlas.agent("helper").run("Go", tools=[draw]))
+        if "left out" in result:
+            raise Refused(result)
+        return provider.requests[1].messages[-1].images == (image,)
+
+    return attempt
 
 
 @limit("list_files: files", 300, says="first 300", past=(301, 30_000))
