@@ -41,6 +41,7 @@ from atlas_core.store.log import rollups, rows
 from atlas_core.store.log.batches import Batch
 from atlas_core.store.log.coverage import MINUTES_KEPT_SINCE
 from atlas_core.store.log.encoding import encode
+from atlas_core.store.log.requests import Listing
 from atlas_core.store.log.retention import MINUTE_DAYS
 from atlas_core.store.log.writer import LogWriter
 from atlas_core.store.tables.log import EVENTS
@@ -143,10 +144,14 @@ def fill(db, attempts):
 def log_page(db, span, **filters):
     wanted = LogFilter(since=NOW - span, traffic=(), **filters)
     log_overview.filter_choices(db, wanted)
-    view = log_overview.load(db, wanted, now=NOW, rows_since=NOW - DAYS * DAY)
-    for draw in (figures.errors_by_kind, figures.errors_by_model, figures.attempts, figures.guards):
-        draw(view, UTC).to_json()
-    return rows.page(db, view.wanted, limit=PAGE_ROWS, seconds=SEARCH_SECONDS)
+    view = log_overview.load(
+        db, wanted, now=NOW, rows_since=NOW - DAYS * DAY, seconds=SEARCH_SECONDS
+    )
+    for chart in figures.over_time(view):
+        figures.figure(chart, view, UTC).to_json()
+    list(figures.breakdowns(view))
+    listing = Listing(view.wanted, view.events, problems_first=True)
+    return listing.page(db, None, limit=PAGE_ROWS, seconds=SEARCH_SECONDS)
 
 
 def request_page(db):

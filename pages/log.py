@@ -6,6 +6,6 @@ from atlas_core.ui.text import literal
 
 viewer = session.authorize(Role.OPERATOR)
 zone = literal(viewer.zone)
-notices.heading("Log", f"Every attempt, wait, skip and guard, with times in {zone}.")
+notices.heading("Log", f"Every request and what happened to it, with times in {zone}.")
 view.draw(viewer.zone)
 retention()

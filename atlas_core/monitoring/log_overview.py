@@ -1,17 +1,34 @@
 """The data behind the Log page's charts and filters."""
 
+import time
 from collections import Counter
 from dataclasses import dataclass
 
 from atlas_core.common.durations import DAY, HOUR, MINUTE
 from atlas_core.common.model_name import ModelName
-from atlas_core.records.log import FALLIBLE_TYPES, TIMED_TYPES, ErrorGroup, Total
+from atlas_core.records.log import (
+    FALLIBLE_TYPES,
+    GUARD_TYPES,
+    MICROSECONDS,
+    TIMED_TYPES,
+    ErrorGroup,
+    Total,
+)
 from atlas_core.records.log_filter import LogFilter
 from atlas_core.store.database import Database
-from atlas_core.store.log.totals import error_groups, totals
+from atlas_core.store.log import ranges
+from atlas_core.store.log.totals import (
+    ERROR_COLUMNS,
+    grouped_errors,
+    guard_totals,
+    names,
+    totals,
+    totals_in_ranges,
+)
 
-GUARD_TYPES = ("loop", "budget", "invalid_tool_call", "output_rejected", "compaction")
-
+# A failed call repeats its attempts' errors, and a run its calls'. So unless the filter names
+# types, the errors are those of the first of these that has any.
+_ERROR_TYPES = (("attempt", "tool"), ("call",), ("run",))
 # The longest span for each length of a bar.
 _STEPS = (
     (90, 1),
@@ -26,23 +43,29 @@ _STEPS = (
 
 @dataclass(frozen=True, slots=True)
 class Overview:
-    """The counts of a span."""
+    """The counts of a span. All of them are of the same events, those that `wanted` matches."""
 
-    #: The filter, with the traffic that is shown.
+    #: The filter, with the traffic that is shown and the span that was counted.
     wanted: LogFilter
     since: float
     until: float
+    #: A search ran out of time at `since`, and older events are left out.
+    cut_short: bool
+    #: Before this time, events are counted but their rows are pruned.
+    rows_since: float
     #: Seconds in a bar.
     step: int
     #: The events that the other filters let through, by traffic.
     traffic: Counter[str]
     #: By bar, type and kind.
     events: list[Total]
-    #: The types whose failures are charted as errors.
+    #: The types whose failures are charted and grouped as errors.
     error_types: tuple[str, ...]
     #: By bar and model.
     errors_by_model: list[Total]
     groups: list[ErrorGroup]
+    #: Loops and budget events, by type, kind, agent and detail.
+    guards: list[Total]
 
     def count(self, *types: str, failed: bool = False) -> int:
         return sum(t.count for t in self.events if t.type in types and (t.failed or not failed))
@@ -58,8 +81,10 @@ class FilterChoices:
     agents: list[str]
 
 
-def load(db: Database, wanted: LogFilter, *, now: float, rows_since: float) -> Overview:
-    """Before `rows_since`, only the counts are kept. A search narrows only the groups."""
+def load(
+    db: Database, wanted: LogFilter, *, now: float, rows_since: float, seconds: float = float("inf")
+) -> Overview:
+    """Before `rows_since`, only the counts are kept. A search reads rows, for about `seconds`."""
     since, until = wanted.since or 0.0, now if wanted.until is None else wanted.until
     step = next((step for longest, step in _STEPS if until - since <= longest), 7 * DAY)
     # The counts that last are by the hour, and one user's are by the day.
@@ -68,33 +93,38 @@ def load(db: Database, wanted: LogFilter, *, now: float, rows_since: float) -> O
     elif since < rows_since:
         step = max(step, HOUR)
 
-    counted = wanted.replace(text=None)
-    events = totals(db, counted.replace(traffic=()), by=("traffic", "type", "kind"), step=step)
+    any_traffic, reached = wanted.replace(traffic=()), None
+    if wanted.text:
+        events, reached = _search(db, any_traffic, step, seconds)
+    else:
+        events = totals(db, any_traffic, by=("traffic", "type", "kind"), step=step)
     traffic: Counter[str] = Counter()
     for total in events:
         traffic[total.traffic] += total.count
     shown = wanted.traffic or (_first_traffic(events, traffic),)
-    counted = counted.replace(traffic=shown)
+    wanted = wanted.replace(traffic=shown, since=reached or wanted.since)
+    events = [total for total in events if total.traffic in shown]
 
-    # A failed call or run repeats its attempts' errors, so it is charted only when asked for.
-    named = tuple(name for name in wanted.types if name in FALLIBLE_TYPES)
-    error_types = ("attempt",) if "attempt" in named or not named else named
-    by_model, groups = [], []
-    if named or not wanted.types:
-        errors = counted.replace(types=error_types, failed=True)
-        by_model = totals(db, errors, by=("model",), step=step)
-        groups = error_groups(db, counted.replace(types=named))
-    sought = (wanted.text or "").casefold()
+    error_types = _error_types(wanted, events)
+    errors = by_model = [total for total in events if total.type in error_types and total.failed]
+    if errors and not wanted.text:
+        failures = wanted.replace(types=error_types, failed=True)
+        errors = totals(db, failures, by=ERROR_COLUMNS)
+        by_model = totals(db, failures, by=("model",), step=step)
+    guarded = any(total.type in GUARD_TYPES for total in events)
     return Overview(
-        wanted.replace(traffic=shown),
-        since,
-        until,
-        step,
-        traffic,
-        [total for total in events if total.traffic in shown],
-        error_types,
-        by_model,
-        [group for group in groups if sought in group.message.casefold()],
+        wanted=wanted,
+        since=reached or since,
+        until=until,
+        cut_short=reached is not None,
+        rows_since=rows_since,
+        step=step,
+        traffic=traffic,
+        events=events,
+        error_types=error_types,
+        errors_by_model=by_model,
+        groups=grouped_errors(db, errors) if errors else [],
+        guards=guard_totals(db, wanted) if guarded else [],
     )
 
 
@@ -106,13 +136,33 @@ def filter_choices(db: Database, wanted: LogFilter) -> FilterChoices:
         traffic=(),
         types=("attempt", "skip", "run"),
     )
-    seen = totals(db, days, by=("model", "chain", "agent"))
-    return FilterChoices(
-        sorted({ModelName.parse(total.model).provider for total in seen} - {""}),
-        sorted({total.model for total in seen} - {""}),
-        sorted({total.chain for total in seen} - {""}),
-        sorted({total.agent for total in seen} - {""}),
-    )
+    seen = names(db, days, ("model", "chain", "agent"))
+    models, chains, agents = (sorted({each[n] for each in seen} - {""}) for n in range(3))
+    providers = sorted({ModelName.parse(model).provider for model in models} - {""})
+    return FilterChoices(providers, models, chains, agents)
+
+
+def _search(
+    db: Database, wanted: LogFilter, step: int, seconds: float
+) -> tuple[list[Total], float | None]:
+    """Counts by all that the page shows, and how far back they reach if the time ran out."""
+    deadline = time.monotonic() + seconds
+    unread = ranges.plan(db, wanted, *wanted.span, backwards=True)
+    events: list[Total] = []
+    by = ("traffic", *ERROR_COLUMNS)
+    for start, found in totals_in_ranges(db, wanted, unread, by=by, step=step):
+        events += found
+        if time.monotonic() > deadline:
+            return events, start / MICROSECONDS if next(unread, None) else None
+    return events, None
+
+
+def _error_types(wanted: LogFilter, events: list[Total]) -> tuple[str, ...]:
+    failed = {total.type for total in events if total.failed}
+    for types in (FALLIBLE_TYPES,) if wanted.types else _ERROR_TYPES:
+        if found := tuple(name for name in types if name in failed):
+            return found
+    return ()
 
 
 def _first_traffic(events: list[Total], traffic: Counter[str]) -> str:

@@ -12,6 +12,8 @@ REQUEST_ROWS = 2000
 TIMED_TYPES = ("attempt", "call")
 #: The types whose rows are errors, unless their kind is one of `NOT_FAILURES`.
 FALLIBLE_TYPES = ("attempt", "call", "run", "tool")
+#: The types whose kind is what the caller saw.
+ENDING_TYPES = ("call", "run")
 #: The types that are also counted by their detail.
 GUARD_TYPES = ("loop", "budget")
 NOT_FAILURES = ("ok", "cancelled", "superseded")
@@ -56,18 +58,40 @@ class LogRow:
     def failed(self) -> bool:
         return self.kind not in NOT_FAILURES
 
-    @property
-    def position(self) -> Position:
-        return Position(round(self.time * MICROSECONDS), self.id)
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RequestSummary:
+    """A request as a whole. An event that belongs to no request stands for itself."""
+
+    #: Its gravest event that the filter lets through; of several, the last that was logged.
+    event: LogRow
+    #: The kind that its caller saw; None if it has not ended.
+    outcome: str | None
+    #: The kinds of its other events that were problems, in order of first occurrence.
+    problems: tuple[str, ...]
+    #: The model that was asked last.
+    model: str
+    #: Without probes.
+    attempts: int
+    duration: float | None
+    #: USD, for the attempts that have a price; `unpriced` counts the others.
+    cost: Decimal
+    unpriced: int
+    estimated: bool
+
+
+class RequestCursor(NamedTuple):
+    """Where a page of requests begins: among which requests, and before which of their events."""
+
+    rank: int
+    before: Position | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class LogPage:
-    """One page of rows, newest first."""
-
-    rows: list[LogRow]
-    #: Where the next page begins; None when the whole span has been looked through.
-    next: Position | None
+class RequestPage:
+    requests: list[RequestSummary]
+    #: None when no request is left.
+    next: RequestCursor | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

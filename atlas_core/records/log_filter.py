@@ -4,7 +4,7 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any, Self
 
-from atlas_core.records.log import MICROSECONDS
+from atlas_core.records.log import ENDING_TYPES, MICROSECONDS
 
 #: Later than any event, and the start of a bucket of every grain.
 END_OF_TIME = 50_000 * 86400 * MICROSECONDS
@@ -65,6 +65,16 @@ class LogFilter:
     def columns(self) -> set[str]:
         """Those that it restricts, time and `failed` aside."""
         return {COLUMN_OF[name] for name in self.restrictions}
+
+    @property
+    def only_problems(self) -> bool:
+        """Whether it lets no row of the kind "ok" through."""
+        return bool(self.failed or self.pattern or (self.kinds and "ok" not in self.kinds))
+
+    @property
+    def only_failed_endings(self) -> bool:
+        """Whether, beyond that, it lets only calls and runs through."""
+        return self.only_problems and bool(self.types) and set(self.types) <= set(ENDING_TYPES)
 
     def within(self, columns: tuple[str, ...]) -> Self:
         """This filter without its restrictions on other columns."""

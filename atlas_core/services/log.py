@@ -8,14 +8,14 @@ from atlas_core.access import Role
 from atlas_core.common.durations import DAY
 from atlas_core.monitoring import log_overview
 from atlas_core.monitoring.log_overview import FilterChoices, Overview
-from atlas_core.records.log import LogPage, LogRow, Position
+from atlas_core.records.log import LogRow, RequestCursor, RequestPage
 from atlas_core.records.log_export import ExportFormat, export
 from atlas_core.records.log_filter import LogFilter
 from atlas_core.services.base import EngineService, requires
-from atlas_core.store.log import rows
+from atlas_core.store.log import requests, rows
 
 PAGE_ROWS = 100
-#: How long one page may look for its rows.
+#: How long a search may count, and how long one page may look for its requests.
 SEARCH_SECONDS = 2.0
 _FLUSH_SECONDS = 0.25
 
@@ -43,7 +43,8 @@ class LogService(EngineService):
         """The counts over time, and the groups of errors."""
         now = self._engine.clock.now()
         rows_since = now - self._engine.settings.retention.detail_days * DAY
-        return log_overview.load(self._engine.db, wanted, now=now, rows_since=rows_since)
+        db = self._engine.db
+        return log_overview.load(db, wanted, now=now, rows_since=rows_since, seconds=SEARCH_SECONDS)
 
     @requires(Role.OPERATOR)
     def filter_choices(self, wanted: LogFilter) -> FilterChoices:
@@ -51,10 +52,12 @@ class LogService(EngineService):
         return log_overview.filter_choices(self._engine.db, wanted)
 
     @requires(Role.OPERATOR)
-    def page(self, wanted: LogFilter, before: Position | None = None) -> LogPage:
-        """The newest rows, or those after an earlier page. A slow search gives a short page."""
-        db = self._engine.db
-        return rows.page(db, wanted, limit=PAGE_ROWS, before=before, seconds=SEARCH_SECONDS)
+    def requests(
+        self, view: Overview, start: RequestCursor | None, *, problems_first: bool
+    ) -> RequestPage:
+        """A page of the requests whose events `view` counts. A slow query gives a short page."""
+        listing = requests.Listing(view.wanted, view.events, problems_first)
+        return listing.page(self._engine.db, start, limit=PAGE_ROWS, seconds=SEARCH_SECONDS)
 
     @requires(Role.OPERATOR)
     def request(self, request_id: str) -> list[LogRow]:

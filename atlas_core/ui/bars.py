@@ -1,7 +1,6 @@
 """Horizontal bars and legends as HTML, in which a long name wraps where a chart would cut it."""
 
 import html
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -49,10 +48,6 @@ def legend(entries: Iterable[tuple[Look, str]]) -> None:
         for look, figure in entries
     )
     st.html(f'<ul class="atlas-legend">{items}</ul>')
-
-
-def counts_legend(counts: Counter[Look]) -> None:
-    legend((look, f"{count:,}") for look, count in counts.most_common())
 
 
 def _bar(bar: Bar, longest: float) -> str:

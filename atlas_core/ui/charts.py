@@ -1,6 +1,6 @@
 """What all plotly figures share. Streamlit adds the light or dark background and text colour."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -10,9 +10,9 @@ import streamlit as st
 from atlas_core.ui import theme
 
 
-def figure(*, height: int = 280, **layout: Any) -> go.Figure:
-    """An empty figure with Atlas's margins and legend; `layout` overrules them."""
-    defaults = {
+def figure(traces: Sequence[dict[str, Any]] = (), *, height: int = 280, **layout: Any) -> go.Figure:
+    """A figure with Atlas's margins and legend; `layout` overrules them."""
+    defaults: dict[str, Any] = {
         "height": height,
         "margin": {"l": 0, "r": 8, "t": 8, "b": 0},
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
@@ -21,7 +21,11 @@ def figure(*, height: int = 280, **layout: Any) -> go.Figure:
         "xaxis": {"automargin": True},
         "yaxis": {"automargin": True, "rangemode": "tozero"},
     }
-    return go.Figure(layout=defaults).update_layout(**layout)
+    # Merged here, because plotly's update_layout takes twice as long as all the rest.
+    for name in defaults.keys() & layout.keys():
+        if isinstance(layout[name], dict):
+            layout[name] = defaults[name] | layout[name]
+    return go.Figure(list(traces), defaults | layout)
 
 
 def show(chart: go.Figure, *, key: str, alt: str | None = None, **options: Any) -> Any:

@@ -5,8 +5,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Table, Text, func, literal_column, or_, type_coerce
 
 from atlas_core.common import limits
-from atlas_core.records.log import NOT_FAILURES
+from atlas_core.records.log import ENDING_TYPES, NOT_FAILURES
 from atlas_core.records.log_filter import COLUMN_OF, LogFilter
+from atlas_core.store.log.rollups import ESTIMATED
 from atlas_core.store.tables.base import storable
 from atlas_core.store.tables.log import EVENTS
 
@@ -15,9 +16,11 @@ def conditions(wanted: LogFilter, table: Table) -> list[ColumnElement[bool]]:
     """For all but the span, on the log or on a rollup that has the filter's columns."""
     found = [_condition(table, name, value) for name, value in wanted.restrictions.items()]
     # A partial index is used only where the query repeats its condition with no parameter.
-    if wanted.failed or wanted.pattern or (wanted.kinds and "ok" not in wanted.kinds):
+    if wanted.only_problems:
         found.append(is_problem(table))
-    if wanted.user:
+    if wanted.only_failed_endings and table is EVENTS:
+        found.append(table.c.type.in_([literal_column(f"'{name}'") for name in ENDING_TYPES]))
+    elif wanted.user:
         found.append(table.c.user != literal_column("''"))
     if wanted.failed:
         found.append(table.c.kind.not_in(NOT_FAILURES))
@@ -27,6 +30,11 @@ def conditions(wanted: LogFilter, table: Table) -> list[ColumnElement[bool]]:
 def is_problem(table: Table) -> ColumnElement[bool]:
     """The condition of the log's index of problems."""
     return table.c.kind != literal_column("'ok'")
+
+
+def is_estimate() -> ColumnElement[bool]:
+    """Whether Atlas estimated a row's usage."""
+    return type_coerce(EVENTS.c.detail, Text).contains(ESTIMATED)
 
 
 def _condition(table: Table, name: str, value: Any) -> ColumnElement[bool]:

@@ -1,70 +1,34 @@
 """The log's rows themselves, a page at a time and by key."""
 
-import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
-from itertools import chain
-from typing import Any, NamedTuple
+from itertools import chain, islice
+from typing import Any
 
-from sqlalchemy import Row, bindparam, case, func, select
+from sqlalchemy import Row, bindparam, select
 
-from atlas_core.common.durations import DAY, HOUR
-from atlas_core.records.log import (
-    MICROSECONDS,
-    REQUEST_ROWS,
-    LogPage,
-    LogRow,
-    Position,
-)
+from atlas_core.records.log import MICROSECONDS, REQUEST_ROWS, LogRow, Position, Total
 from atlas_core.records.log_filter import END_OF_TIME, LogFilter
 from atlas_core.store.database import Database
-from atlas_core.store.log import rollups
+from atlas_core.store.log import ranges
 from atlas_core.store.log.encoding import NANODOLLARS
 from atlas_core.store.log.filters import conditions, is_problem
-from atlas_core.store.log.totals import totals
-from atlas_core.store.tables.log import COUNTS, EVENTS
+from atlas_core.store.tables.log import EVENTS
+
+StoredRow = Row[*tuple[Any, ...]]
 
 _PAGE = 2000
 
 
-class _TimeRange(NamedTuple):
-    """A time range in which, by the rollups, there are matching rows."""
-
-    first: int
-    last: int
-    #: None of them is "ok", so the much smaller index of problems finds them all.
-    only_problems: bool = False
-
-
-def newest(
-    db: Database, wanted: LogFilter, *, limit: int = 100, before: Position | None = None
-) -> list[LogRow]:
-    return page(db, wanted, limit=limit, before=before).rows
-
-
-def page(
-    db: Database,
-    wanted: LogFilter,
-    *,
-    limit: int = 100,
-    before: Position | None = None,
-    seconds: float = float("inf"),
-) -> LogPage:
-    """Rows, newest first. After `seconds` it stops looking, and the page may be short."""
-    deadline = time.monotonic() + seconds
-    rows: list[LogRow] = []
-    for found, reached in _walk(db, wanted, limit + 1, before, backwards=True):
-        rows += found
-        if len(rows) > limit:
-            return LogPage(rows[:limit], rows[limit - 1].position)
-        if time.monotonic() > deadline:
-            return LogPage(rows, reached)
-    return LogPage(rows, None)
+def newest(db: Database, wanted: LogFilter, *, limit: int = 100) -> list[LogRow]:
+    found = chain.from_iterable(rows for rows, _ in walk(db, wanted, limit, backwards=True))
+    return list(map(log_row, islice(found, limit)))
 
 
 def scan(db: Database, wanted: LogFilter) -> Iterator[LogRow]:
     """Every wanted row, oldest first. It holds no connection between pages."""
-    return chain.from_iterable(rows for rows, _ in _walk(db, wanted, _PAGE, None, backwards=False))
+    pages = walk(db, wanted, _PAGE, backwards=False)
+    return map(log_row, chain.from_iterable(rows for rows, _ in pages))
 
 
 def request_rows(db: Database, run_id: str) -> list[LogRow]:
@@ -77,18 +41,24 @@ def rows_at(db: Database, wanted: LogFilter, times: Collection[float]) -> list[L
     at = EVENTS.c.time.in_([round(each * MICROSECONDS) for each in times])
     query = select(EVENTS).where(at, *conditions(wanted, EVENTS)).order_by(EVENTS.c.time)
     with db.read(slow=True) as connection:
-        return [_row(row) for row in connection.execute(query)]
+        return [log_row(row) for row in connection.execute(query)]
 
 
 def row_with_id(db: Database, row_id: int) -> LogRow | None:
     with db.read(slow=True) as connection:
         row = connection.execute(select(EVENTS).where(EVENTS.c.id == row_id)).first()
-    return None if row is None else _row(row)
+    return None if row is None else log_row(row)
 
 
-def _walk(
-    db: Database, wanted: LogFilter, size: int, at: Position | None, *, backwards: bool
-) -> Iterator[tuple[list[LogRow], Position]]:
+def walk(
+    db: Database,
+    wanted: LogFilter,
+    size: int,
+    *,
+    backwards: bool,
+    at: Position | None = None,
+    counted: Sequence[Total] = (),
+) -> Iterator[tuple[Sequence[StoredRow], Position]]:
     """Pages of rows beyond `at`, each with the position up to which the log has been read."""
     when, number = EVENTS.c.time, EVENTS.c.id
     edge, edge_id = bindparam("edge", type_=when.type), bindparam("id", type_=when.type)
@@ -106,72 +76,23 @@ def _walk(
     if at is not None:
         # No row has the id 0, so such a position lies before all the rows of its instant.
         until = min(until, at.microseconds + (at.id > 0))
-    for first, last, only_problems in _windows(db, wanted, since, until, backwards=backwards):
+    planned = ranges.plan(db, wanted, since, until, backwards=backwards, counted=counted)
+    for first, last, only_problems in planned:
         asked = among_problems if only_problems else query
         position = Position(last, END_OF_TIME) if backwards else Position(first, 0)
         position = min(position, at or position)
         while True:
             values = {"edge": position[0], "id": position[1], "end": first if backwards else last}
             with db.read(slow=True) as connection:
-                rows = [_row(row) for row in connection.execute(asked, values)]
+                rows = connection.execute(asked, values).all()
             if len(rows) < size:
                 yield rows, Position(first, 0)
                 break
-            position = rows[-1].position
+            position = Position(rows[-1].time, rows[-1].id)
             yield rows, position
 
 
-def _windows(
-    db: Database, wanted: LogFilter, since: int, until: int, *, backwards: bool
-) -> Iterator[_TimeRange]:
-    """The time ranges with matching rows. Searching only those needs no index for each filter."""
-    with db.read(slow=True) as connection:
-        since = max(since, connection.scalar(select(func.min(EVENTS.c.time))) or 0)
-    if wanted.run_id is not None:
-        stretches = iter([_TimeRange(since, until)])
-    elif wanted.user:
-        stretches = iter(_days_of_user(db, wanted, since, until)[:: -1 if backwards else 1])
-    else:
-        stretches = _hours(db, wanted, since, until, backwards=backwards)
-    for first, last, only_problems in stretches:
-        if first < until and last >= since:
-            yield _TimeRange(max(first, since), min(last, until - 1), only_problems)
-
-
-def _days_of_user(db: Database, wanted: LogFilter, since: int, until: int) -> list[_TimeRange]:
-    whole_days = wanted.within(rollups.USER_COUNTS.dimensions).replace(
-        since=since // MICROSECONDS // DAY * DAY, until=(until // MICROSECONDS // DAY + 1) * DAY
-    )
-    return [
-        _TimeRange(round(day.first_seen * MICROSECONDS), round(day.last_seen * MICROSECONDS))
-        for day in totals(db, whole_days, step=DAY)
-    ]
-
-
-def _hours(
-    db: Database, wanted: LogFilter, since: int, until: int, *, backwards: bool
-) -> Iterator[_TimeRange]:
-    start = COUNTS.c.start
-    only_problems = func.min(case((is_problem(COUNTS), 1), else_=0))
-    query = (
-        select(start, func.min(COUNTS.c.first_seen), func.max(COUNTS.c.last_seen), only_problems)
-        .where(COUNTS.c.grain == HOUR, start.between(bindparam("first"), bindparam("last")))
-        .where(*conditions(wanted.within(rollups.COUNTS.dimensions), COUNTS))
-        .group_by(start)
-        .order_by(start.desc() if backwards else start)
-        .limit(24)
-    )
-    span = {"first": since // MICROSECONDS // HOUR * HOUR, "last": until // MICROSECONDS}
-    while True:
-        with db.read(slow=True) as connection:
-            hours = connection.execute(query, span).all()
-        if not hours:
-            return
-        yield from (_TimeRange(first, last, bool(only)) for _, first, last, only in hours)
-        span |= {"last": hours[-1].start - 1} if backwards else {"first": hours[-1].start + 1}
-
-
-def _row(row: Row[*tuple[Any, ...]]) -> LogRow:
+def log_row(row: StoredRow) -> LogRow:
     values = row._asdict()
     values["time"] /= MICROSECONDS
     values["cost"] = None if values.pop("unpriced") else Decimal(values["cost"]) / NANODOLLARS

@@ -1,7 +1,7 @@
 """Counts, spend, latencies and groups of errors, added up in SQL from the rollups."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -11,12 +11,11 @@ from sqlalchemy import (
     Connection,
     Select,
     Table,
-    Text,
+    bindparam,
     cast,
     func,
     literal_column,
     select,
-    type_coerce,
     union_all,
 )
 
@@ -28,8 +27,11 @@ from atlas_core.store.database import Database
 from atlas_core.store.log import rollups
 from atlas_core.store.log.coverage import Piece, cover
 from atlas_core.store.log.encoding import NANODOLLARS
+from atlas_core.store.log.filters import conditions, is_estimate, is_problem
 from atlas_core.store.log.rollups import SUMS, Rollup
 from atlas_core.store.tables.log import EVENTS
+
+ERROR_COLUMNS = ("pattern", "type", "kind", "model")
 
 #: A counter that the migration set, in Unix seconds.
 _ESTIMATES_SINCE = "spend_estimates_since"
@@ -45,6 +47,38 @@ def totals(
     """
     candidates = [rollups.COUNTS, rollups.USER_COUNTS] if wanted.user else [rollups.COUNTS]
     return _totals(db, wanted, _having(candidates, {*wanted.columns, *by}), by, step)
+
+
+def names(db: Database, wanted: LogFilter, by: Sequence[str]) -> set[tuple[str, ...]]:
+    """The combinations of the columns `by` that occur. It is quicker than their `totals`."""
+    usable = _having([rollups.COUNTS], {*wanted.columns, *by})
+    with db.read(slow=True) as connection:
+        queries = [
+            select(*_group(piece.table, by, None)).where(*piece.conditions).distinct()
+            for piece in cover(connection, wanted, usable, None)
+        ]
+        return {tuple(row) for query in queries for row in connection.execute(query)}
+
+
+def totals_in_ranges(
+    db: Database,
+    wanted: LogFilter,
+    ranges: Iterable[tuple[int, int, bool]],
+    *,
+    by: Sequence[str],
+    step: int,
+) -> Iterator[tuple[int, list[Total]]]:
+    """Like `totals`, from the rows of one `TimeRange` after another, each with its start."""
+    first, last = (bindparam(name, type_=BigInteger) for name in ("first", "last"))
+    among_all = [EVENTS.c.time.between(first, last), *conditions(wanted, EVENTS)]
+    queries = {
+        False: _summed([Piece(EVENTS, among_all)], by, step),
+        True: _summed([Piece(EVENTS, [*among_all, is_problem(EVENTS)])], by, step),
+    }
+    for start, end, only_problems in ranges:
+        with db.read(slow=True) as connection:
+            found = _read(connection, queries[only_problems], first=start, last=end)
+        yield start, found
 
 
 def totals_of_users(
@@ -73,8 +107,7 @@ def estimated_spend(
     """The part of `spend` that Atlas estimated, because the provider's usage never arrived."""
     wanted = wanted.replace(types=())
     usable = _having([rollups.SPEND_ESTIMATES], {*wanted.columns, *by})
-    marked = type_coerce(EVENTS.c.detail, Text).contains(rollups.ESTIMATED)
-    return _totals(db, wanted, usable, by, step, _ATTEMPTS & marked)
+    return _totals(db, wanted, usable, by, step, _ATTEMPTS & is_estimate())
 
 
 def estimates_known_since(db: Database) -> float:
@@ -129,8 +162,13 @@ def latencies(
 def error_groups(db: Database, wanted: LogFilter, *, limit: int = 50) -> list[ErrorGroup]:
     """The largest first. By default of attempts and tools, whose errors a call repeats."""
     errors = wanted.replace(types=wanted.types or ("attempt", "tool"), failed=True)
+    return grouped_errors(db, totals(db, errors, by=ERROR_COLUMNS), limit=limit)
+
+
+def grouped_errors(db: Database, errors: Iterable[Total], *, limit: int = 50) -> list[ErrorGroup]:
+    """The groups of errors that are counted by `ERROR_COLUMNS` at least, the largest first."""
     parts: defaultdict[tuple[int, str, str], list[Total]] = defaultdict(list)
-    for total in totals(db, errors, by=("pattern", "type", "kind", "model")):
+    for total in errors:
         parts[total.pattern, total.type, total.kind].append(total)
     largest = sorted(parts, key=lambda key: -sum(part.count for part in parts[key]))[:limit]
     last_seen = {key: max(part.last_seen for part in parts[key]) for key in largest}
@@ -145,7 +183,7 @@ def error_groups(db: Database, wanted: LogFilter, *, limit: int = 50) -> list[Er
     return [
         ErrorGroup(
             *key,
-            models=tuple(p.model for p in sorted(parts[key], key=lambda p: -p.count) if p.model),
+            models=_most_affected(parts[key]),
             message=messages.get(key, ""),
             count=sum(part.count for part in parts[key]),
             first_seen=min(part.first_seen for part in parts[key]),
@@ -153,6 +191,13 @@ def error_groups(db: Database, wanted: LogFilter, *, limit: int = 50) -> list[Er
         )
         for key in largest
     ]
+
+
+def _most_affected(errors: Iterable[Total]) -> tuple[str, ...]:
+    counts: Counter[str] = Counter()
+    for total in errors:
+        counts[total.model] += total.count
+    return tuple(model for model, _ in counts.most_common() if model)
 
 
 def _having(candidates: Sequence[Rollup], columns: set[str]) -> list[Rollup]:
@@ -196,10 +241,10 @@ def _summed(
     return sums.group_by(*group).order_by(*group)
 
 
-def _read(connection: Connection, sums: Select[*tuple[Any, ...]]) -> list[Total]:
-    result = connection.execute(sums)
-    names = tuple(result.keys())
-    rows = [dict(zip(names, row, strict=True)) for row in result]
+def _read(connection: Connection, sums: Select[*tuple[Any, ...]], **values: int) -> list[Total]:
+    result = connection.execute(sums, values)
+    columns = tuple(result.keys())
+    rows = [dict(zip(columns, row, strict=True)) for row in result]
     return [_total(row) for row in rows if row["count"]]
 
 

@@ -28,6 +28,9 @@ class EventRow(Row, table=True):
         Index("atlas_log_run", "run_id"),
         _partial_index("atlas_log_user", "user", "time", where="\"user\" <> ''"),
         _partial_index("atlas_log_problems", "time", where="kind <> 'ok'"),
+        _partial_index(
+            "atlas_log_failures", "time", where="kind <> 'ok' AND type IN ('call', 'run')"
+        ),
     )
 
     id: int = Field(primary_key=True, sa_type=Serial)

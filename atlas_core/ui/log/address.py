@@ -16,26 +16,21 @@ _GENERATION = "log.generation"
 
 def read(now: float) -> LogFilter:
     """With no span given, the last day; for one request, all time."""
-    wanted = log_links.read_query(
-        {name: st.query_params.get_all(name) for name in st.query_params}, now
-    )
+    wanted = log_links.read_query(_parameters(), now)
     if wanted.since is None and wanted.run_id is None:
         return wanted.replace(since=max((now if wanted.until is None else wanted.until) - DAY, 0))
     return wanted
 
 
 def change(**values: str | Sequence[str] | None) -> None:
-    """Set parameters, or remove those that are empty."""
-    for name, value in values.items():
-        if value:
-            st.query_params[name] = value
-        else:
-            st.query_params.pop(name, None)
+    """Set parameters, or remove those that are empty, as one step of the browser's history."""
+    changed = {name: value for name, value in (_parameters() | values).items() if value}
+    st.query_params.from_dict(changed)
     st.session_state[_GENERATION] = st.session_state.get(_GENERATION, 0) + 1
 
 
-def narrow(since: float, until: float) -> None:
-    change(since=log_links.format_time(since), until=log_links.format_time(until))
+def narrow(since: float, until: float, **others: Sequence[str]) -> None:
+    change(since=log_links.format_time(since), until=log_links.format_time(until), **others)
 
 
 def clear() -> None:
@@ -58,4 +53,8 @@ def selection_key(name: str) -> str:
 
 def identity() -> tuple[object, ...]:
     """Equal for two addresses that filter alike."""
-    return tuple((name, *st.query_params.get_all(name)) for name in st.query_params if name != OPEN)
+    return tuple((name, *values) for name, values in _parameters().items() if name != OPEN)
+
+
+def _parameters() -> dict[str, list[str]]:
+    return {name: st.query_params.get_all(name) for name in st.query_params}

@@ -1,42 +1,33 @@
 """The counts and charts of a span, and its errors in groups."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from datetime import tzinfo
 from functools import partial
 
-import plotly.graph_objects as go
 import streamlit as st
 
-from atlas_core.monitoring.log_overview import GUARD_TYPES, Overview
-from atlas_core.records.log import ErrorGroup
+from atlas_core.monitoring.log_overview import Overview
 from atlas_core.records.log_filter import LogFilter
 from atlas_core.records.log_links import log_query
-from atlas_core.ui import charts, format, theme
+from atlas_core.ui import bars, charts, format, theme
 from atlas_core.ui.log import address, figures
-from atlas_core.ui.log.table import chosen_row, kind_column
+from atlas_core.ui.log.table import chosen_row, tags
+
+_MOST_BARS = 6
 
 
 def charts_of(view: Overview, zone: tzinfo) -> None:
-    errors = view.count(*view.error_types, failed=True)
-    failures = format.plural(errors, f"failed {' or '.join(view.error_types)}")
-    models = format.plural(len({total.model for total in view.errors_by_model}), "model")
-    calls, failed_calls = view.count("call"), view.count("call", failed=True)
-    attempts = format.plural(view.count("attempt"), "attempt")
-    if calls:
-        attempts += f" · {failed_calls:,} of {format.plural(calls, 'call')} failed"
-    guards = format.plural(view.count(*GUARD_TYPES), "event")
-    no_guards = "No loop, budget event, invalid tool call, rejected output or compaction."
+    bars.load_style()
     with st.grid(2, min_column_width=340):
-        card = partial(_card, view, zone)
-        card("Errors by kind", failures, figures.errors_by_kind, "No errors in this span.")
-        card("Errors by model", models, figures.errors_by_model, "No errors in this span.")
-        card("Attempts", attempts, figures.attempts, "No attempts in this span.")
-        card("Guards and budgets", guards, figures.guards, no_guards)
+        for chart in figures.over_time(view):
+            _over_time(chart, view, zone)
+        for breakdown in figures.breakdowns(view):
+            _breakdown(breakdown)
     footer = st.container(horizontal=True, vertical_alignment="center")
     footer.caption(
         f"Each bar is {format.duration(view.step)}. Drag across a chart to narrow the page to "
         "that span."
-        + (" The charts count events whatever their message." if view.wanted.text else "")
     )
     if view.count("attempt"):
         chains = view.wanted.chains
@@ -55,7 +46,11 @@ def groups_of(view: Overview, zone: tzinfo) -> None:
     if not view.groups:
         return
     st.subheader("Errors, grouped", anchor=False)
-    st.caption("Messages that differ only in ids and numbers. Select a group to list its events.")
+    caption = "Messages that differ only in ids and numbers. Select a group to list its requests."
+    rest = view.count(*view.error_types, failed=True) - sum(group.count for group in view.groups)
+    if rest > 0:
+        caption += f" Smaller groups hold the other {rest:,}."
+    st.caption(caption)
     rows = [
         {
             "Count": group.count,
@@ -77,48 +72,67 @@ def groups_of(view: Overview, zone: tzinfo) -> None:
         height="content" if len(rows) <= 6 else 248,
         column_config={
             "Count": st.column_config.NumberColumn(format="localized", width=70),
-            "Kind": kind_column(group.kind for group in view.groups),
+            "Kind": tags(theme.kind(group.kind) for group in view.groups),
             "Latest message": st.column_config.TextColumn(width=320),
             "First seen": seen,
             "Last seen": seen,
         },
         selection_mode=("single-row", "single-cell"),
-        on_select=partial(_list_group, key, view.groups),
+        on_select=partial(_list_group, key, view),
     )
 
 
-def _card(
-    view: Overview,
-    zone: tzinfo,
-    title: str,
-    caption: str,
-    draw: Callable[[Overview, tzinfo], go.Figure],
-    nothing: str,
-) -> None:
-    figure = draw(view, zone)
-    with st.card(title, caption=caption):
-        if not figure.data:
-            st.caption(nothing)
-            return
-        key = address.selection_key(title)
+def _over_time(chart: figures.OverTime, view: Overview, zone: tzinfo) -> None:
+    key = address.selection_key(chart.title)
+    with st.card(chart.title, caption=chart.caption):
         charts.show(
-            figure,
+            figures.figure(chart, view, zone),
             key=key,
-            alt=f"{title}, over time",
+            alt=f"{chart.title}, over time",
             selection_mode="box",
             on_select=partial(_narrow, key, view),
         )
+        bars.legend((look, f"{counts.total():,}") for look, counts in chart.series.items())
+
+
+def _breakdown(chart: figures.Breakdown) -> None:
+    named = list(chart.bars.items())
+    if len(named) > _MOST_BARS:
+        named, rest = named[: _MOST_BARS - 1], named[_MOST_BARS - 1 :]
+        named.append((f"{len(rest):,} others", _added([counts for _, counts in rest])))
+    with st.card(chart.title, caption=chart.caption):
+        bars.draw([_bar(label, counts) for label, counts in named], alt=chart.title)
+        every = _added([counts for _, counts in named])
+        bars.legend((look, f"{count:,}") for look, count in every.items())
+
+
+def _added(counts: Sequence[Counter[theme.Look]]) -> Counter[theme.Look]:
+    return sum(counts, Counter())
+
+
+def _bar(label: str, counts: Counter[theme.Look]) -> bars.Bar:
+    parts = {look: bars.Part(count, f"{count:,}") for look, count in counts.items()}
+    return bars.Bar(label, " + ".join(part.text for part in parts.values()), parts)
 
 
 def _narrow(key: str, view: Overview) -> None:
     points = st.session_state[key].selection.points
-    if starts := [point["customdata"][0] for point in points]:
-        address.narrow(max(min(starts), view.since), max(starts) + view.step)
+    if starts := [point["customdata"] for point in points]:
+        # The first and last bars may reach beyond the span.
+        since, until = max(min(starts), view.since), min(max(starts) + view.step, view.until)
+        if since < until:
+            address.narrow(since, until, **_same_traffic(view))
 
 
-def _list_group(key: str, groups: Sequence[ErrorGroup]) -> None:
-    if group := chosen_row(key, groups):
-        address.change(group=str(group.pattern), type=group.type, kind=group.kind)
+def _list_group(key: str, view: Overview) -> None:
+    if group := chosen_row(key, view.groups):
+        chosen = {"group": str(group.pattern), "type": group.type, "kind": group.kind}
+        address.change(**chosen, **_same_traffic(view))
+
+
+def _same_traffic(view: Overview) -> dict[str, Sequence[str]]:
+    """Left to choose its traffic again, a narrower view might show another."""
+    return {"traffic": view.wanted.traffic} if len(view.traffic) > 1 else {}
 
 
 def _models(models: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""The events, a page at a time, and their export."""
+"""The requests, a page at a time, and the export of their events."""
 
 from collections.abc import Iterable, Sequence
 from datetime import tzinfo
@@ -7,46 +7,66 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from atlas_core.records.log import MICROSECONDS, LogPage, LogRow, Position
+from atlas_core.monitoring.log_overview import Overview
+from atlas_core.records.log import RequestCursor, RequestPage, RequestSummary
 from atlas_core.records.log_export import MEDIA_TYPES, ExportFormat
 from atlas_core.records.log_filter import LogFilter
 from atlas_core.services.log import PAGE_ROWS
 from atlas_core.ui import downloads, format, session, theme
-from atlas_core.ui.log import address
-from atlas_core.ui.log.wording import outcome
+from atlas_core.ui.log import address, wording
 
 T = TypeVar("T")
 
 _PAGE_STARTS = "log.page_starts"
 _EXPORTS: dict[ExportFormat, str] = {"csv": "Export CSV", "jsonl": "Export JSON Lines"}
+_ORDERS = {"problems": "Problems first", "newest": "Newest first"}
+_UNFINISHED = theme.Look("Not finished", theme.NEUTRAL)
 
 
-def events(wanted: LogFilter, zone: tzinfo) -> None:
+def requests(view: Overview, zone: tzinfo) -> None:
+    order = "newest" if st.query_params.get("order") == "newest" else "problems"
     starts = _page_starts()
-    page = session.services().log.page(wanted, starts[-1] if starts else None)
+    start = starts[-1] if starts else None
+    page = session.services().log.requests(view, start, problems_first=order == "problems")
 
-    header = st.container(horizontal=True, vertical_alignment="bottom")
-    header.subheader("Events", anchor=False, width="stretch")
-    for kind, label in _EXPORTS.items():
-        read = partial(session.services().log.export, wanted, kind)
-        link = downloads.link(f"atlas-log.{kind}", MEDIA_TYPES[kind], read)
-        header.link_button(label, link, icon=":material/download:")
-    st.caption(_reach(wanted, page, zone))
-    if page.rows:
-        _table(page.rows, zone)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.subheader("Requests", anchor=False, width="stretch")
+        st.segmented_control(
+            "Order",
+            list(_ORDERS),
+            format_func=_ORDERS.__getitem__,
+            required=True,
+            label_visibility="collapsed",
+            **address.mirror("order", order),
+        )
+        export_buttons(view.wanted)
+    st.caption(_explanation(view, page, zone))
+    if page.requests:
+        _table(page.requests, zone)
     if starts or page.next:
         pager = st.container(horizontal=True, horizontal_alignment="right")
         pager.button(
-            "Newer", icon=":material/chevron_left:", disabled=not starts, on_click=_go_back
+            "Previous",
+            icon=":material/chevron_left:",
+            disabled=not starts,
+            on_click=_turn_to,
+            args=(starts[:-1],),
         )
         pager.button(
-            "Older" if len(page.rows) == PAGE_ROWS or not page.next else "Search further back",
+            "Next",
             icon=":material/chevron_right:",
             icon_position="right",
             disabled=not page.next,
-            on_click=starts.append,
-            args=(page.next,),
+            on_click=_turn_to,
+            args=([*starts, page.next],),
         )
+
+
+def export_buttons(wanted: LogFilter) -> None:
+    for kind, label in _EXPORTS.items():
+        read = partial(session.services().log.export, wanted, kind)
+        link = downloads.link(f"atlas-log.{kind}", MEDIA_TYPES[kind], read)
+        st.link_button(label, link, icon=":material/download:")
 
 
 def chosen_row(key: str, rows: Sequence[T]) -> T | None:
@@ -56,79 +76,94 @@ def chosen_row(key: str, rows: Sequence[T]) -> T | None:
     return rows[places[0]] if places else None
 
 
-def kind_column(kinds: Iterable[str]) -> Any:
-    return _tags(theme.kind(kind) for kind in kinds)
-
-
-def _tags(looks: Iterable[theme.Look]) -> Any:
+def tags(looks: Iterable[theme.Look], *, width: int | None = None) -> Any:
+    """A column of coloured labels, by default as wide as the longest."""
     colors = {look.label: theme.translucent(look.color, 0.3) for look in looks}
     return st.column_config.MultiselectColumn(
-        options=list(colors), color=list(colors.values()), width=40 + 7 * max(map(len, colors))
+        options=list(colors),
+        color=list(colors.values()),
+        width=width or 40 + 7 * max(map(len, colors), default=0),
     )
 
 
-def _page_starts() -> list[Position]:
-    """Where each page after the first began. New filters start again from the newest."""
-    if st.session_state.get(_PAGE_STARTS, [None])[0] != address.identity():
-        st.session_state[_PAGE_STARTS] = (address.identity(), [])
-    starts: list[Position] = st.session_state[_PAGE_STARTS][1]
-    return starts
+def _page_starts() -> list[RequestCursor]:
+    """Where each page after the first began. New filters start again from the first."""
+    identity, starts = st.session_state.get(_PAGE_STARTS, (None, []))
+    return list(starts) if identity == address.identity() else []
 
 
-def _go_back() -> None:
-    del _page_starts()[-1:]
+def _turn_to(starts: list[RequestCursor]) -> None:
+    st.session_state[_PAGE_STARTS] = (address.identity(), starts)
 
 
-def _reach(wanted: LogFilter, page: LogPage, zone: tzinfo) -> str:
-    found = "Newest first. Select one to open its request." if page.rows else "No event matches."
-    if page.next and (wanted.text or len(page.rows) < PAGE_ROWS):
-        reached = format.moment(page.next.microseconds / MICROSECONDS, zone, seconds=True)
-        return f"{found} Searched back to {reached}."
-    return f"{found} Searched the whole span." if wanted.text else found
+def _explanation(view: Overview, page: RequestPage, zone: tzinfo) -> str:
+    parts = []
+    if page.requests:
+        parts.append("Each has an event in the charts. Select one to see all its events.")
+    if page.next and len(page.requests) < PAGE_ROWS:
+        parts.append("This page took long to find, and the next one goes on from here.")
+    if any(total.first_seen < view.rows_since for total in view.events):
+        kept = format.moment(view.rows_since, zone)
+        parts.append(f"Events before {kept} are past their retention: only their counts are kept.")
+    return " ".join(parts) or "No more requests."
 
 
-def _table(rows: Sequence[LogRow], zone: tzinfo) -> None:
-    records = [_record(row, zone) for row in rows]
-    key = address.selection_key(f"events.{rows[0].id}")
+def _table(listed: Sequence[RequestSummary], zone: tzinfo) -> None:
+    records = [_record(request, zone) for request in listed]
+    problems = [theme.kind(kind) for request in listed for kind in request.problems]
+    key = address.selection_key(f"requests.{listed[0].event.id}")
     st.dataframe(
         records,
         key=key,
-        alt="Events",
+        alt="Requests",
         hide_index=True,
-        height="content" if len(rows) <= 14 else 528,
+        height="content" if len(listed) <= 14 else 528,
         column_order=[name for name in records[0] if any(record[name] for record in records)],
         column_config={
-            "Time": st.column_config.DatetimeColumn(format="D MMM HH:mm:ss.SSS"),
-            "Kind": _tags(map(outcome, rows)),
+            "Time": st.column_config.DatetimeColumn(format="D MMM HH:mm:ss"),
+            "Outcome": tags(map(_outcome, listed)),
+            "Problems": tags(problems, width=170),
+            "Model": st.column_config.TextColumn(width=200),
             "Message": st.column_config.TextColumn(width=260),
             "Took": st.column_config.TextColumn(alignment="right", width=64),
             "Cost": st.column_config.TextColumn(alignment="right", width=112),
         },
         selection_mode=("single-row", "single-cell"),
-        on_select=partial(_open, key, rows),
+        on_select=partial(_open, key, listed),
     )
 
 
-def _record(row: LogRow, zone: tzinfo) -> dict[str, Any]:
+def _outcome(request: RequestSummary) -> theme.Look:
+    event = request.event
+    if request.outcome is None:
+        return _UNFINISHED
+    if event.type == "breaker" and not request.attempts:
+        state = wording.outcome(event)
+        return state._replace(label=f"Breaker {state.label.lower()}")
+    return theme.kind(request.outcome)
+
+
+def _record(request: RequestSummary, zone: tzinfo) -> dict[str, Any]:
+    event = request.event
+    spent = request.cost or request.unpriced
     return {
-        "Time": format.local(row.time, zone),
-        "Traffic": "" if row.traffic == "live" else row.traffic.capitalize(),
-        "Type": theme.event_type(row.type).label,
-        "Kind": [outcome(row).label],
-        "Purpose": "" if row.purpose == "answer" else row.purpose.replace("_", " ").capitalize(),
-        "Model or tool": row.detail.get("tool") or row.model,
-        "Message": row.message,
-        "Took": "" if row.duration is None else format.duration(row.duration),
-        "Cost": ""
-        if row.cost == 0
-        else format.money(row.cost, estimated="estimated" in row.detail),
-        "User": row.user,
-        "Chain": row.chain,
-        "Agent": row.agent,
-        "Request id": row.run_id,
+        "Time": format.local(event.time, zone),
+        "Traffic": "" if event.traffic == "live" else event.traffic.capitalize(),
+        "Outcome": [_outcome(request).label],
+        "Problems": [theme.kind(kind).label for kind in request.problems],
+        "Model": request.model,
+        "Message": event.message,
+        "Took": "" if request.duration is None else format.duration(request.duration),
+        "Cost": wording.cost(request.cost, request.unpriced, request.estimated) if spent else "",
+        "Attempts": request.attempts,
+        "User": event.user,
+        "Chain": event.chain,
+        "Agent": event.agent,
+        "Key": event.key,
+        "Request id": event.run_id,
     }
 
 
-def _open(key: str, rows: Sequence[LogRow]) -> None:
-    if row := chosen_row(key, rows):
-        address.change(**{address.OPEN: str(row.id)})
+def _open(key: str, listed: Sequence[RequestSummary]) -> None:
+    if request := chosen_row(key, listed):
+        address.change(**{address.OPEN: str(request.event.id)})

@@ -8,14 +8,12 @@ from decimal import Decimal
 import plotly.graph_objects as go
 import streamlit as st
 
-from atlas_core.records.log import REQUEST_ROWS, LogRow
+from atlas_core.records.log import ENDING_TYPES, REQUEST_ROWS, LogRow
 from atlas_core.records.log_filter import LogFilter
 from atlas_core.records.log_links import log_query
 from atlas_core.ui import charts, format, session, theme
 from atlas_core.ui.log import address, wording
 from atlas_core.ui.text import in_chart, literal
-
-_ENDINGS = ("call", "run")
 
 
 def drawer() -> None:
@@ -50,7 +48,7 @@ def draw(rows: Sequence[LogRow], zone: tzinfo, *, key: str) -> None:
     """`rows` are one request's, oldest first."""
     start = min(map(wording.began, rows))
     _header(rows, start, zone)
-    if any(row.type not in _ENDINGS and row.duration is not None for row in rows):
+    if any(row.type not in ENDING_TYPES and row.duration is not None for row in rows):
         charts.show(figure(rows), key=f"log.timeline.{key}", alt="The request's timeline")
     if len(rows) == REQUEST_ROWS:
         st.caption(f"These are its last {len(rows):,} events. An export has them all.")
@@ -61,7 +59,7 @@ def draw(rows: Sequence[LogRow], zone: tzinfo, *, key: str) -> None:
 def figure(rows: Sequence[LogRow]) -> go.Figure:
     """A lane for each model and tool: bars for what took time, and marks for what did not."""
     start = min(map(wording.began, rows))
-    steps = [row for row in rows if row.type not in _ENDINGS]
+    steps = [row for row in rows if row.type not in ENDING_TYPES]
     lane_of = _lanes(sorted(steps, key=_shown_time))
     lanes = list(dict.fromkeys(lane_of.values()))
     # A silent probe stays open long after its request has ended, and is cut off in the chart.
@@ -125,10 +123,10 @@ def figure(rows: Sequence[LogRow]) -> go.Figure:
 def _header(rows: Sequence[LogRow], start: float, zone: tzinfo) -> None:
     # A probe, and the change of breaker that it causes, can come after the request has ended.
     own = [row for row in rows if row.purpose != "probe" and row.type != "breaker"]
-    last = next((row for row in reversed(own) if row.type in _ENDINGS), (own or rows)[-1])
+    last = next((row for row in reversed(own) if row.type in ENDING_TYPES), (own or rows)[-1])
     if last.type == "call" and last.agent:
         last = own[-1]  # The run goes on.
-    badges = [theme.badge(wording.outcome(last))] if last.type in _ENDINGS else []
+    badges = [theme.badge(wording.outcome(last))] if last.type in ENDING_TYPES else []
     for traffic in sorted({row.traffic for row in rows} - {"live"}):
         badges.append(
             theme.SCRIPTED_BADGE if traffic == "sandbox" else f":gray-badge[{literal(traffic)}]"
@@ -160,10 +158,8 @@ def _header(rows: Sequence[LogRow], start: float, zone: tzinfo) -> None:
 
 def _cost(attempts: Sequence[LogRow]) -> str:
     known = sum((row.cost or Decimal(0) for row in attempts), Decimal(0))
-    total = format.money(known, estimated=_has_estimate(attempts))
-    if all(row.cost is not None for row in attempts):
-        return total
-    return f"{total} + unpriced" if known else format.money(None)
+    unpriced = sum(row.cost is None for row in attempts)
+    return wording.cost(known, unpriced, _has_estimate(attempts))
 
 
 def _has_estimate(attempts: Sequence[LogRow]) -> bool:
@@ -187,7 +183,7 @@ def _step(row: LogRow, rows: Sequence[LogRow], start: float) -> str:
 
 
 def _shown_time(row: LogRow) -> float:
-    return row.time if row.type in _ENDINGS else wording.began(row)
+    return row.time if row.type in ENDING_TYPES else wording.began(row)
 
 
 def _bar_label(row: LogRow, rows: Sequence[LogRow]) -> str:

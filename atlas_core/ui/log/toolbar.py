@@ -28,14 +28,14 @@ def filters(wanted: LogFilter, names: FilterChoices, *, now: float, zone: tzinfo
         _span(wanted, now, zone)
         st.toggle("Errors only", **address.mirror("show", wanted.failed, _show_errors))
         st.space("stretch")
-        if set(st.query_params) - {address.OPEN}:
+        if set(st.query_params) - {address.OPEN, "order"}:
             st.button(
                 "Clear filters", type="tertiary", icon=":material/close:", on_click=address.clear
             )
         st.button("Refresh", icon=":material/refresh:", size="medium")
     with st.grid(6, min_column_width=150, gap="xsmall"):
         _choices(wanted, "type", theme.TYPES, lambda name: theme.event_type(name).label)
-        _choices(wanted, "kind", theme.KINDS, _kind_label)
+        _choices(wanted, "kind", theme.KINDS, lambda name: theme.kind(name).label)
         _choices(wanted, "provider", names.providers)
         _choices(wanted, "model", names.models)
         _choices(wanted, "chain", names.chains)
@@ -51,7 +51,9 @@ def one_request(wanted: LogFilter) -> None:
     """A request is shown whole, so no other filter applies."""
     with st.container(horizontal=True, vertical_alignment="center"):
         back = {"request": None}
-        st.button("All events", icon=":material/arrow_back:", on_click=address.change, kwargs=back)
+        st.button(
+            "All requests", icon=":material/arrow_back:", on_click=address.change, kwargs=back
+        )
         _text(wanted, "request", "Request id", "tag")
         st.button("Refresh", icon=":material/refresh:")
 
@@ -72,6 +74,15 @@ def traffic(view: Overview) -> None:
     )
     for name in _NOT_LIVE.keys() & shown:
         row.caption(_NOT_LIVE[name], width="content")
+
+
+def search_reach(view: Overview, since: float | None, zone: tzinfo) -> None:
+    """Say that a search ran out of time, and offer the rest of the span that began at `since`."""
+    if view.cut_short:
+        row = st.container(horizontal=True, vertical_alignment="center")
+        reached = format.moment(view.since, zone, seconds=True)
+        row.caption(f"Searched back to {reached}. This page shows nothing older.", width="content")
+        row.button("Search further back", on_click=address.narrow, args=(since or 0, view.since))
 
 
 def _span(wanted: LogFilter, now: float, zone: tzinfo) -> None:
@@ -106,11 +117,6 @@ def _apply_span(keys: list[str], zone: tzinfo) -> None:
 
 def _show_errors(only: bool) -> None:
     address.change(show="errors" if only else None)
-
-
-def _kind_label(kind: str) -> str:
-    # Two kinds read "Budget spent": the budget's own event, and the call that it refused.
-    return "Refused by a budget" if kind == "budget" else theme.kind(kind).label
 
 
 def _choices(

@@ -45,16 +45,18 @@ def _request(run_id: str, zone: tzinfo) -> None:
         return
     with st.card("Request", icon=":material/timeline:"):
         timeline.draw(rows, zone, key="page")
-    table.events(LogFilter(run_id=run_id, traffic=()), zone)
+    with st.container(horizontal=True):
+        table.export_buttons(LogFilter(run_id=run_id, traffic=()))
 
 
 def _span(wanted: LogFilter, zone: tzinfo) -> None:
     view = session.services().log.overview(wanted)
     toolbar.traffic(view)
+    toolbar.search_reach(view, wanted.since, zone)
     if view.events:
         summary.charts_of(view, zone)
         summary.groups_of(view, zone)
-        table.events(view.wanted, zone)
+        table.requests(view, zone)
     elif wanted.columns or wanted.failed:
         advice = "Choose a longer span, or clear the filters."
         notices.empty("No event matches", advice, icon=":material/search_off:")

@@ -1,6 +1,7 @@
 """A row of the log in words. Everything here is plain text."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 
 from atlas_core.errors import ATTEMPT_ERRORS
 from atlas_core.records.log import LogRow
@@ -21,6 +22,14 @@ def outcome(row: LogRow) -> theme.Look:
     if row.type == "breaker":
         return theme.state(row.detail.get("state", "unknown"))
     return theme.kind(STALLED if _is_stall(row) else row.kind)
+
+
+def cost(known: Decimal, unpriced: int, estimated: bool) -> str:
+    """The cost of some attempts, of which `unpriced` have no known price."""
+    total = format.money(known, estimated=estimated)
+    if not unpriced:
+        return total
+    return f"{total} + unpriced" if known else format.money(None)
 
 
 def began(row: LogRow) -> float:

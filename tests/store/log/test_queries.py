@@ -11,7 +11,7 @@ from sqlalchemy import delete, event
 from atlas_core.events import Attempt, CallFinished, LoopDetected, Scope
 from atlas_core.messages import Usage
 from atlas_core.records.log_filter import LogFilter
-from atlas_core.store.log.rows import newest, page, request_rows, scan
+from atlas_core.store.log.rows import newest, request_rows, scan
 from atlas_core.store.log.totals import (
     error_groups,
     estimated_spend,
@@ -193,18 +193,12 @@ def test_whole_buckets_are_answered_without_the_rows(database, events):
     assert total.count == len(matching(events, LogFilter(user="ana")))
 
 
-def test_pages_and_scans_hold_each_matching_row_once_and_in_order(database, events):
+def test_scans_hold_each_matching_row_once_and_in_order(database, events):
     for wanted, _ in filters(25):
         expected = sorted(matching(events, wanted), key=lambda event: event.time)
         scanned = list(scan(database, wanted))
         assert [(r.type, r.run_id) for r in scanned] == [(e.type, e.scope.run_id) for e in expected]
-        paged, before = [], None
-        while True:
-            found = page(database, wanted, limit=211, before=before)
-            paged += found.rows
-            if (before := found.next) is None:
-                break
-        assert paged == scanned[::-1]
+        assert newest(database, wanted, limit=211) == scanned[::-1][:211]
 
 
 def test_a_scan_crosses_pages_of_rows_that_share_one_instant(database, write):
@@ -260,16 +254,6 @@ def test_search_text_is_taken_literally(database, write, text, found):
     assert [row.time - START for row in newest(database, LogFilter(text=text))] == found
 
 
-def test_a_search_that_runs_out_of_time_says_where_and_can_go_on(database, write):
-    write(*(failure(START + hour * 3600, f"hour {hour}.") for hour in range(5)))
-    wanted = LogFilter(text="hour 0.")
-    first = page(database, wanted, seconds=0)
-    assert (first.rows, first.next.microseconds) == ([], (START + 4 * 3600) * 10**6)
-    assert page(database, wanted, before=first.next, seconds=0).next < first.next
-    rest = page(database, wanted, before=first.next)
-    assert ([row.message for row in rest.rows], rest.next) == (["hour 0."], None)
-
-
 @pytest.mark.parametrize("location", ["sqlite"], indirect=True)
 def test_no_query_reads_a_whole_table_or_the_wrong_index(database, events):
     def plans(ask, wanted):
@@ -289,8 +273,11 @@ def test_no_query_reads_a_whole_table_or_the_wrong_index(database, events):
         for ask in (totals, spend, estimated_spend, guard_totals, error_groups, newest):
             assert not [step for step in plans(ask, wanted) if step.startswith("SCAN atlas_")]
     span = LogFilter(since=START + 0.5, until=START + 3 * DAY + 100)
+    failed_calls = {"failed": True, "types": ("call",)}
     for changes, index in [
         ({"failed": True}, "atlas_log_problems (time>? AND time<?)"),
+        (failed_calls, "atlas_log_failures (time>? AND time<?)"),
+        (failed_calls | {"user": "ana"}, "atlas_log_failures (time>? AND time<?)"),
         ({"user": "ana"}, "atlas_log_user (user=? AND time>? AND time<?)"),
         ({"run_id": "run7"}, "atlas_log_run (run_id=?)"),
     ]:

@@ -2,18 +2,56 @@ import csv
 import time
 from contextlib import closing
 from datetime import datetime
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, urlencode, urlsplit
 from zoneinfo import ZoneInfo
 
 import httpx
 from playwright.sync_api import expect
 
 from atlas_core.events import Attempt, Scope
+from atlas_core.records.log_links import format_time
 from atlas_core.store.database import Database
 from atlas_core.store.log.writer import LogWriter
 from tests.support.browser import new_page, settle
 
 ZONE = "Asia/Kolkata"
+
+
+def drag(page, start, end):
+    """Across these shares of the first chart's width."""
+    settle(page)
+    chart = page.locator(".nsewdrag").first
+    chart.hover()
+    plot = chart.bounding_box()
+    middle = plot["y"] + plot["height"] / 2
+    page.mouse.move(plot["x"] + plot["width"] * start, middle)
+    page.mouse.down()
+    page.mouse.move(plot["x"] + plot["width"] * end, middle, steps=8)
+    page.mouse.up()
+
+
+def test_a_drag_only_narrows_and_each_change_is_one_step_back(sqlite_location, serve_atlas, page):
+    with closing(Database(sqlite_location)) as db, closing(LogWriter(db)) as writer:
+        noon = time.time() // 86400 * 86400 - 12 * 3600
+        for minutes in (-570, 10, 40):
+            writer(Attempt(time=noon + 60 * minutes, model="a/m", kind="server", duration=1))
+    until = format_time(noon + 20 * 60)
+    span = {"since": [format_time(noon - 10 * 3600)], "until": [until]}
+    page.goto(f"{serve_atlas().url}/log?{urlencode(span, doseq=True)}")
+    both, one = (page.get_by_text(f"{n}", exact=True) for n in ("2 attempts", "1 attempt"))
+    expect(both).to_be_visible()
+
+    drag(page, 0.8, 0.995)
+    expect(one).to_be_visible()
+    narrowed = {"since": [format_time(noon)], "until": [until]}
+    assert parse_qs(urlsplit(page.url).query) == narrowed
+    page.get_by_role("button", name="Clear filters").click()
+    page.wait_for_url("**/log")
+    for query, shown in ((narrowed, one), (span, both)):
+        settle(page)
+        page.go_back()
+        expect(shown).to_be_visible()
+        assert parse_qs(urlsplit(page.url).query) == query
 
 
 def test_a_span_is_selected_a_request_opened_and_the_rows_exported(
@@ -33,12 +71,7 @@ def test_a_span_is_selected_a_request_opened_and_the_rows_exported(
     events = page.get_by_test_id("stDataFrame").last
     expect(events).to_contain_text(f"{local:%Y-%m-%d %H:%M:%S}+05:30")
 
-    plot = page.locator(".nsewdrag").first.bounding_box()
-    middle = plot["y"] + plot["height"] / 2
-    page.mouse.move(plot["x"] + plot["width"] * 0.1, middle)
-    page.mouse.down()
-    page.mouse.move(plot["x"] + plot["width"] * 0.5, middle, steps=8)
-    page.mouse.up()
+    drag(page, 0.1, 0.5)
     expect(page.get_by_text("1 failed attempt", exact=True)).to_be_visible()
     assert parse_qs(urlsplit(page.url).query).keys() == {"since", "until"}
 

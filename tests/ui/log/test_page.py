@@ -47,6 +47,10 @@ def button(app, label):
     return next(button for button in app.button if button.label == label)
 
 
+def html_text(app):
+    return " ".join(re.sub("<[^>]+>", " ", " ".join(e.proto.body for e in app.get("html"))).split())
+
+
 def captions(app):
     return " ".join(caption.value for caption in app.caption)
 
@@ -73,15 +77,73 @@ def test_charts_hold_the_counts_of_the_rows(open_page, log):
     wanted = LogFilter(since=now - 86400, traffic=())
     view = log_overview.load(open_page.engine.db, wanted, now=now, rows_since=0)
 
-    def drawn(figure):
-        return {bar.name: sum(bar.y) for bar in figure(view, UTC).data}
+    charts = {chart.title: figures.figure(chart, view, UTC) for chart in figures.over_time(view)}
+    others = ["Loop stopped", "Budget spent", "Invalid tool call", "Rejected output", "Compaction"]
+    assert {title: {bar.name: sum(bar.y) for bar in c.data} for title, c in charts.items()} == {
+        "Errors by kind": {"Server error": 9, "Timeout": 2},
+        "Errors by model": {"a/m": 9, "b/m": 2},
+        "Calls": {"Server error": 1},
+        "Attempts": {"Failed": 11, "OK": 1, "Cancelled": 1},
+        "Other events": dict.fromkeys(others, 1),
+    }
+    assert charts["Errors by kind"].data[0].marker.color == theme.kind("server").color
 
-    assert drawn(figures.errors_by_kind) == {"Server error": 9, "Timeout": 2}
-    assert drawn(figures.errors_by_model) == {"a/m": 9, "b/m": 2}
-    assert drawn(figures.attempts) == {"Failed": 11, "OK": 1, "Cancelled": 1}
-    guards = ["Loop", "Budget", "Invalid tool call", "Rejected output", "Compaction"]
-    assert drawn(figures.guards) == dict.fromkeys(guards, 1)
-    assert figures.errors_by_kind(view, UTC).data[0].marker.color == theme.kind("server").color
+
+def test_a_request_is_one_row_and_problems_come_first(open_page, log):
+    def call(name, age, *failures, kind="ok"):
+        scope, answered = Scope(name), kind == "ok"
+        yield from (attempt(age + 1, scope=scope, kind=each) for each in failures)
+        if answered:
+            yield attempt(age, "b/m", scope=scope, usage=Usage(9, 3), cost=Decimal("0.25"))
+        yield CallFinished(time=time.time() - age, scope=scope, kind=kind, duration=1)
+
+    log(
+        *call("failed", 30, "server", "server", kind="all_models_failed"),
+        *call("rescued", 20, "timeout"),
+        *call("good", 10),
+        attempt(scope=Scope("going", agent="coder")),
+    )
+    app = open_page("log")
+    assert listed(app, "Request id") == ["failed", "rescued", "going", "good"]
+    table = app.dataframe[-1].value
+    assert [list(tags) for tags in table["Problems"]] == [["Server error"], ["Timeout"], [], []]
+    assert [tag for (tag,) in table["Outcome"]] == ["All models failed", "OK", "Not finished", "OK"]
+    assert table[["Model", "Attempts", "Cost"]].values.tolist()[1] == ["b/m", 2, "$0.25"]
+    by_time = listed(open_page("log", order="newest"), "Request id")
+    assert by_time == ["going", "good", "rescued", "failed"]
+
+
+def test_loops_and_budget_events_are_broken_down_with_their_kinds_apart(open_page, log):
+    now, loop = time.time(), {"tool": "<b>search", "pattern": "repeat"}
+    log(
+        *(
+            LoopDetected(time=now, scope=Scope(run, agent="coder"), kind=kind, **loop)
+            for run in "abc"
+            for kind in ("warned", "stopped")
+        ),
+        LoopDetected(time=now, scope=Scope("d"), kind="stopped", tool=""),
+        *(BudgetEvent(time=now, kind="spent", budget="daily", holder=h) for h in "aabcdefg"),
+        BudgetEvent(time=now, kind="warning", budget="daily", holder="a"),
+    )
+    shown = html_text(open_page("log"))
+    assert "coder · &lt;b&gt;search · the same call 3 + 3 (no agent) · repeated text 1" in shown
+    assert "Loop warned 3 Loop stopped 4" in shown
+    assert "daily · a 1 + 2 daily · b 1" in shown and "2 others 2" in shown
+
+
+def test_a_call_that_a_budget_refused_is_charted_grouped_and_listed(open_page, log):
+    refused = CallFinished(time=time.time(), duration=0, kind="budget", message="It is spent")
+    log(attempt(kind="server"), refused)
+    app = open_page("log", kind="budget")
+    assert "Refused by a budget 1" in html_text(app)
+    assert (
+        list(app.dataframe[0].value["Latest message"]) == listed(app, "Message") == ["It is spent"]
+    )
+
+
+def test_counts_that_have_outlived_their_events_say_so(open_page, log):
+    log(attempt(40 * 86400, kind="server"))
+    assert "only their counts are kept" in captions(open_page("log", since="60d"))
 
 
 def test_each_filter_of_the_address_narrows_the_table(open_page, log):
@@ -103,7 +165,6 @@ def test_each_filter_of_the_address_narrows_the_table(open_page, log):
         ({"chain": "cheap"}, ["ana's"]),
         ({"agent": "coder"}, ["ana's"]),
         ({"user": "ana"}, ["ana's"]),
-        ({"request": "r1"}, ["ana's"]),
     ]:
         assert listed(open_page("log", **query), "Message") == messages, query
 
@@ -123,7 +184,7 @@ def test_any_span_can_be_entered(open_page, log):
     app = open_page("log")
     for field, days in zip(app.datetime_input, (6, 4), strict=True):
         field.set_value(datetime.now(UTC).replace(tzinfo=None) - timedelta(days))
-    assert listed(button(app, "Show").click().run(), "Model or tool") == ["a/m"]
+    assert listed(button(app, "Show").click().run(), "Model") == ["a/m"]
 
 
 def test_a_wrong_address_is_explained(open_page):
@@ -138,23 +199,24 @@ def test_the_sandbox_is_shown_labelled_until_there_is_real_traffic(open_page, lo
     assert listed(app, "Traffic") == ["Sandbox"]
     assert "Scripted" in captions(app)
     log(attempt())
-    assert listed(app.run(), "Model or tool") == ["a/m"]
-    assert listed(open_page("log", traffic="sandbox"), "Model or tool") == ["sandbox/primary"]
+    assert listed(app.run(), "Model") == ["a/m"]
+    assert listed(open_page("log", traffic="sandbox"), "Model") == ["sandbox/primary"]
 
 
-def test_older_and_newer_page_through_the_rows(open_page, log):
+def test_next_and_previous_page_through_the_rows(open_page, log):
     log(*(attempt(10 + 2 * number, message=str(number)) for number in range(150)))
     app = open_page("log")
-    assert listed(button(app, "Older").click().run(), "Message") == list(map(str, range(100, 150)))
-    assert button(app, "Older").disabled
-    assert listed(button(app, "Newer").click().run(), "Message") == list(map(str, range(100)))
+    assert listed(button(app, "Next").click().run(), "Message") == list(map(str, range(100, 150)))
+    assert button(app, "Next").disabled
+    assert listed(button(app, "Previous").click().run(), "Message") == list(map(str, range(100)))
 
 
 def test_a_search_says_how_far_it_looked_and_goes_on(open_page, log, monkeypatch):
     monkeypatch.setattr("atlas_core.services.log.SEARCH_SECONDS", 0)
+    monkeypatch.setattr("atlas_core.store.log.ranges._RANGE_ROWS", 0)
     log(attempt(7200, message="needle"), attempt(message="hay"))
     app = open_page("log", q="needle")
-    assert "No event matches. Searched back to" in captions(app)
+    assert "Searched back to" in captions(app) and not app.dataframe
     assert listed(button(app, "Search further back").click().run(), "Message") == ["needle"]
 
 

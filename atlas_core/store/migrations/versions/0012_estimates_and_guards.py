@@ -1,4 +1,9 @@
-"""Rollups of estimated spend, loops and budget events, filled from the rows that are left."""
+"""Rollups of estimated spend, loops and budget events, filled from the rows that are left.
+
+Also an index of the calls and runs that failed, which the Log page lists first.
+"""
+
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -32,6 +37,10 @@ def _rollup(name: str, dimensions: str, grains: tuple[int, ...], where: str) -> 
 
 
 def upgrade() -> None:
+    failed = sa.text("kind <> 'ok' AND type IN ('call', 'run')")
+    dialect = op.get_bind().dialect.name
+    where: dict[str, Any] = {f"{dialect}_where": failed}
+    op.create_index("atlas_log_failures", "atlas_log", ["time"], **where)
     _rollup(
         "atlas_spend_estimates",
         "user agent key model purpose kind traffic",
