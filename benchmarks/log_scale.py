@@ -41,7 +41,7 @@ from atlas_core.store.log import rollups, rows
 from atlas_core.store.log.batches import Batch
 from atlas_core.store.log.coverage import MINUTES_KEPT_SINCE
 from atlas_core.store.log.encoding import encode
-from atlas_core.store.log.requests import Listing
+from atlas_core.store.log.requests import RequestList
 from atlas_core.store.log.retention import MINUTE_DAYS
 from atlas_core.store.log.writer import LogWriter
 from atlas_core.store.tables.log import EVENTS
@@ -150,7 +150,7 @@ def log_page(db, span, **filters):
     for chart in figures.over_time(view):
         figures.figure(chart, view, UTC).to_json()
     list(figures.breakdowns(view))
-    listing = Listing(view.wanted, view.events, problems_first=True)
+    listing = RequestList(view.wanted, view.events, problems_first=True)
     return listing.page(db, None, limit=PAGE_ROWS, seconds=SEARCH_SECONDS)
 
 

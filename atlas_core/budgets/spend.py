@@ -37,7 +37,7 @@ _CAUSE_COLUMNS = ("traffic", "purpose", "kind")
 _MONTH = re.compile(r"(20\d\d)-(0?[1-9]|1[0-2])", re.ASCII)
 
 
-class Period(NamedTuple):
+class SpendPeriod(NamedTuple):
     """A span of whole hours, which the rollups answer without the log's rows."""
 
     #: For a file's name and its first column.
@@ -67,7 +67,7 @@ class Period(NamedTuple):
         return LogFilter(since=self.since, until=self.until, traffic=traffic, user=user)
 
 
-ALL_TIME = Period("all", 0, END_OF_TIME / MICROSECONDS)
+ALL_TIME = SpendPeriod("all", 0, END_OF_TIME / MICROSECONDS)
 
 
 @dataclass(slots=True)
@@ -150,7 +150,7 @@ def by_month(db: Database, where: LogFilter) -> dict[int, SpendByCause]:
     return _grouped(db, where, lambda t: window_at(t.start, "month", "UTC").starts, step=DAY)
 
 
-def caveat(db: Database, period: Period) -> str:
+def caveat(db: Database, period: SpendPeriod) -> str:
     """What a reader must know of the period's estimated share; mostly nothing."""
     known_since = estimates_known_since(db)
     if period.since >= known_since:
@@ -162,7 +162,7 @@ def caveat(db: Database, period: Period) -> str:
     )
 
 
-def as_csv(spenders: dict[str, SpendByCause], period: Period, by: Dimension) -> bytes:
+def as_csv(spenders: dict[str, SpendByCause], period: SpendPeriod, by: Dimension) -> bytes:
     """A line for each name. Dollars are exact, and empty where no price is known."""
     header = (
         *("period", by, "cost_usd", "estimated_usd", "estimated_share"),

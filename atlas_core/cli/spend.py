@@ -18,9 +18,9 @@ def spend(
     ] = "model",
 ) -> None:
     """Print a month's spend as CSV, the highest cost first. The sandbox's is left out."""
-    from atlas_core.budgets.spend import Period
+    from atlas_core.budgets.spend import SpendPeriod
 
-    period = Period.month_at(time.time()) if month is None else Period.parse_month(month)
+    period = SpendPeriod.month_at(time.time()) if month is None else SpendPeriod.parse_month(month)
     content, caveat = database_service().export_spend(period, by)
     sys.stdout.buffer.write(content)
     sys.stdout.buffer.flush()

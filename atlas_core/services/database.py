@@ -75,7 +75,7 @@ class DatabaseService(Service):
             yield from export(scan(db, wanted), format)
 
     @requires(Role.ADMIN)
-    def export_spend(self, period: spend.Period, by: spend.Dimension) -> tuple[bytes, str]:
+    def export_spend(self, period: spend.SpendPeriod, by: spend.Dimension) -> tuple[bytes, str]:
         """The period's real spend as CSV, and a caveat on its estimates if there is one."""
         with closing(Database(self._location)) as db:
             spenders = spend.by_name(db, period.filter(), by)

@@ -56,7 +56,7 @@ class LogService(EngineService):
         self, view: Overview, start: RequestCursor | None, *, problems_first: bool
     ) -> RequestPage:
         """A page of the requests whose events `view` counts. A slow query gives a short page."""
-        listing = requests.Listing(view.wanted, view.events, problems_first)
+        listing = requests.RequestList(view.wanted, view.events, problems_first)
         return listing.page(self._engine.db, start, limit=PAGE_ROWS, seconds=SEARCH_SECONDS)
 
     @requires(Role.OPERATOR)

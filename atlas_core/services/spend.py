@@ -6,7 +6,7 @@ from atlas_core.access import Role
 from atlas_core.budgets import reports, spend, usage
 from atlas_core.budgets.caps import WARNING_PERCENT, Cap, holder_of
 from atlas_core.budgets.reports import Abandoned, SpendTrend
-from atlas_core.budgets.spend import ALL_TIME, Dimension, Period, SpendByCause
+from atlas_core.budgets.spend import ALL_TIME, Dimension, SpendByCause, SpendPeriod
 from atlas_core.budgets.usage import Allowance
 from atlas_core.events import Scope
 from atlas_core.records.log_filter import LogFilter
@@ -85,22 +85,26 @@ class SpendService(EngineService):
         return only_scripted and not spend.overall(self._engine.db, LogFilter()).attempts
 
     @requires(Role.USER)
-    def total(self, period: Period, *, sandbox: bool) -> SpendByCause:
+    def total(self, period: SpendPeriod, *, sandbox: bool) -> SpendByCause:
         """The period's spend."""
         return spend.overall(self._engine.db, self._filter(period, sandbox))
 
     @requires(Role.USER)
-    def breakdown(self, period: Period, by: Dimension, *, sandbox: bool) -> dict[str, SpendByCause]:
+    def breakdown(
+        self, period: SpendPeriod, by: Dimension, *, sandbox: bool
+    ) -> dict[str, SpendByCause]:
         """The same spend by user, agent, model or key, the highest first."""
         return spend.by_name(self._engine.db, self._filter(period, sandbox), by)
 
     @requires(Role.USER)
-    def export(self, period: Period, by: Dimension, *, sandbox: bool) -> bytes:
+    def export(self, period: SpendPeriod, by: Dimension, *, sandbox: bool) -> bytes:
         """The breakdown as CSV."""
         return spend.as_csv(self.breakdown(period, by, sandbox=sandbox), period, by)
 
     @requires(Role.USER)
-    def over_time(self, period: Period, step: int, *, sandbox: bool) -> dict[int, SpendByCause]:
+    def over_time(
+        self, period: SpendPeriod, step: int, *, sandbox: bool
+    ) -> dict[int, SpendByCause]:
         """The same spend by the start of each `step` of seconds."""
         return spend.over_time(self._engine.db, self._filter(period, sandbox), step)
 
@@ -110,7 +114,7 @@ class SpendService(EngineService):
         return spend.by_month(self._engine.db, self._filter(ALL_TIME, sandbox))
 
     @requires(Role.USER)
-    def caveat(self, period: Period) -> str:
+    def caveat(self, period: SpendPeriod) -> str:
         """Why the period's estimated part may be too low; empty if it is complete."""
         return spend.caveat(self._engine.db, period)
 
@@ -118,5 +122,5 @@ class SpendService(EngineService):
     def _sees_everyone(self) -> bool:
         return self._viewer().can(Role.OPERATOR)
 
-    def _filter(self, period: Period, sandbox: bool) -> LogFilter:
+    def _filter(self, period: SpendPeriod, sandbox: bool) -> LogFilter:
         return period.filter(sandbox=sandbox, user=None if self._sees_everyone else self._author)

@@ -58,7 +58,9 @@ def test_a_month_is_whole_after_its_rows_and_counts_are_pruned(database):
         ["2024-02", "", "", "0", "0", "60", "40", "1", "1"],
     ]
     months = spend.by_month(database, spend.ALL_TIME.filter())
-    assert {spend.Period.month_at(start).name: round(m.cost) for start, m in months.items()} == {
+    assert {
+        spend.SpendPeriod.month_at(start).name: round(m.cost) for start, m in months.items()
+    } == {
         "2024-01": 100,
         "2024-02": 4,
         "2024-03": 200,
@@ -68,14 +70,14 @@ def test_a_month_is_whole_after_its_rows_and_counts_are_pruned(database):
 def test_a_month_whose_estimates_were_not_kept_apart_says_so(database):
     with database.write() as connection:
         set_counter(connection, "spend_estimates_since", int(at("2024-02-10T00:00Z")))
-    assert "before 2024-02-10" in spend.caveat(database, spend.Period.parse_month("2024-2"))
-    assert not spend.caveat(database, spend.Period.parse_month("2024-03"))
+    assert "before 2024-02-10" in spend.caveat(database, spend.SpendPeriod.parse_month("2024-2"))
+    assert not spend.caveat(database, spend.SpendPeriod.parse_month("2024-03"))
 
 
 @pytest.mark.parametrize("text", ["2024-13", "2024", "February", "2024-02-01", "0000-01", ""])
 def test_what_is_no_month_is_refused(text):
     with pytest.raises(errors.InvalidRequestError, match="such as 2027-03"):
-        spend.Period.parse_month(text)
+        spend.SpendPeriod.parse_month(text)
 
 
 def test_the_command_names_a_wrong_month(home):

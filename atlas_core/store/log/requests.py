@@ -67,7 +67,7 @@ _MEASURES = (
 
 
 @dataclass(frozen=True)
-class Listing:
+class RequestList:
     wanted: LogFilter
     #: The wanted events, by type and kind at least. Later ones are left out, so that the list
     #: agrees with these counts.

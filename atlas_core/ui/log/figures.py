@@ -13,10 +13,11 @@ from atlas_core.ui import charts, format, theme
 from atlas_core.ui.text import in_chart
 from atlas_core.ui.theme import Look
 
-_MOST_MODELS = len(theme.SERIES) - 1
+_MOST_MODELS = 5
 _OTHER_MODELS = Look("Other models", theme.NEUTRAL)
 _FAILED = Look("Failed", theme.BAD)
 _RESCUED = Look("OK after a retry or fallback", theme.SERIES[5])
+_AGENT_TYPES = ("run", "tool")
 _PATTERNS = {
     "repeat": "the same call",
     "cycle": "a cycle of calls",
@@ -58,9 +59,11 @@ def over_time(view: Overview) -> Iterator[OverTime]:
     if attempts := [total for total in view.events if total.type == "attempt"]:
         series = _series(attempts, lambda t: _FAILED if t.failed else theme.kind(t.kind))
         yield OverTime("Attempts", format.plural(view.count("attempt"), "attempt"), series)
-    if others := [total for total in view.events if total.type not in TIMED_TYPES]:
-        caption = format.plural(sum(total.count for total in others), "event")
-        yield OverTime("Other events", caption, _series(others, _look_of_other))
+    rest = [total for total in view.events if total.type not in TIMED_TYPES]
+    for title, of_agents in (("Runs and tool calls", True), ("Other events", False)):
+        if events := [total for total in rest if (total.type in _AGENT_TYPES) == of_agents]:
+            caption = format.plural(sum(total.count for total in events), "event")
+            yield OverTime(title, caption, _series(events, _look_of_other))
 
 
 def breakdowns(view: Overview) -> Iterator[Breakdown]:

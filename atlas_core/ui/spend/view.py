@@ -7,10 +7,9 @@ from typing import Any
 import streamlit as st
 
 from atlas_core.access import Role
-from atlas_core.budgets.spend import CAUSES, Dimension, Period, Spend, SpendByCause
+from atlas_core.budgets.spend import CAUSES, Dimension, Spend, SpendByCause, SpendPeriod
 from atlas_core.common.durations import DAY, HOUR
-from atlas_core.records import spreadsheet
-from atlas_core.ui import bars, charts, downloads, format, notices, session
+from atlas_core.ui import bars, charts, format, notices, session
 from atlas_core.ui.budgets.labels import NAMELESS
 from atlas_core.ui.budgets.toolbar import choose_traffic, sandbox_note
 from atlas_core.ui.spend import amounts
@@ -42,8 +41,10 @@ def draw() -> None:
     with row:
         sandbox = choose_traffic()
     months = service.by_month(sandbox=sandbox)
-    periods = {_month_name(start): Period.month_at(start) for start in (now, *reversed(months))}
-    periods |= {label: Period.last(days, now) for label, days in _RECENT.items()}
+    periods = {
+        _month_name(start): SpendPeriod.month_at(start) for start in (now, *reversed(months))
+    }
+    periods |= {label: SpendPeriod.last(days, now) for label, days in _RECENT.items()}
     label = chooser.selectbox("Period", list(periods), **_in_address("period"))
     row.space("stretch")
     units: list[Unit] = ["Dollars", "Tokens"]
@@ -109,7 +110,7 @@ def _tiles(total: SpendByCause, unit: Unit) -> None:
             tile(label, literal(value), delta_description=share(part) or None, help=meaning)
 
 
-def _breakdown(period: Period, unit: Unit, sandbox: bool) -> None:
+def _breakdown(period: SpendPeriod, unit: Unit, sandbox: bool) -> None:
     service = session.services().spend
     offered: list[Dimension] = ["model", "agent"]
     if session.viewer().can(Role.OPERATOR):
@@ -124,12 +125,14 @@ def _breakdown(period: Period, unit: Unit, sandbox: bool) -> None:
             required=True,
             **_in_address("by"),
         )
-        link = downloads.link(
-            f"atlas-{'sandbox-' * sandbox}spend-{period.name}-by-{by}.csv",
-            spreadsheet.MEDIA_TYPE,
-            lambda: [service.export(period, by, sandbox=sandbox)],
+        row.download_button(
+            "Export CSV",
+            partial(service.export, period, by, sandbox=sandbox),
+            file_name=f"atlas-{'sandbox-' * sandbox}spend-{period.name}-by-{by}.csv",
+            mime="text/csv",
+            icon=":material/download:",
+            on_click="ignore",
         )
-        row.link_button("Export CSV", link, icon=":material/download:")
         found = service.breakdown(period, by, sandbox=sandbox)
         ranked = sorted(found.items(), key=lambda each: -amounts.size(each[1], unit))
         named = [(name or NAMELESS[by], spent) for name, spent in ranked[:_ROWS]]
@@ -175,7 +178,7 @@ def _table(named: list[tuple[str, SpendByCause]], by: Dimension, unit: Unit) -> 
     )
 
 
-def _over_time(period: Period, unit: Unit, sandbox: bool) -> None:
+def _over_time(period: SpendPeriod, unit: Unit, sandbox: bool) -> None:
     name, step = ("hour", HOUR) if period.until - period.since <= 2 * DAY else ("day", DAY)
     buckets = session.services().spend.over_time(period, step, sandbox=sandbox)
     figure = amounts.over_time(buckets, unit, since=period.since, until=period.until, step=step)

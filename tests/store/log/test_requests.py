@@ -19,7 +19,7 @@ from atlas_core.events import (
 )
 from atlas_core.monitoring import log_overview
 from atlas_core.records.log_filter import LogFilter
-from atlas_core.store.log.requests import Listing
+from atlas_core.store.log.requests import RequestList
 from atlas_core.ui.log import figures
 
 DAY = 86400
@@ -99,7 +99,7 @@ def rank(event):
 
 
 def every_request(database, view, *, problems_first=True, limit=37, seconds=60):
-    listing, start = Listing(view.wanted, view.events, problems_first), None
+    listing, start = RequestList(view.wanted, view.events, problems_first), None
     while True:
         page = listing.page(database, start, limit=limit, seconds=seconds)
         yield from page.requests

@@ -83,7 +83,7 @@ def test_a_month_is_chosen_linked_and_exported(sqlite_location, serve_atlas, pag
     expect(by_user).to_have_text(f"{name} $50.00")
     settle(page)
     with page.expect_download() as started:
-        page.get_by_role("link", name="Export CSV").click()
+        page.get_by_role("button", name="Export CSV").click()
     assert started.value.suggested_filename == "atlas-spend-2024-02-by-user.csv"
     with started.value.path().open(newline="") as file:
         assert [(r["user"], r["cost_usd"]) for r in csv.DictReader(file)] == [(f"'{name}", "50")]
