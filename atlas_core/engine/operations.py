@@ -43,19 +43,22 @@ async def probe(engine: Engine, model: str, *, author: str | None) -> Result:
     return reply
 
 
-async def drill(engine: Engine, chain: str, *, failing: int = 1, author: str) -> Result:
-    """One request on which the chain's first models are made to fail, to prove the backup."""
+async def drill(engine: Engine, chain: str, backup: str, *, author: str) -> Result:
+    """One request that only `backup` can answer: the chain's earlier models are made to fail."""
     route, request_id = _isolated_route(engine, chain, is_chain=True), new_id()
-    if not 0 < failing < len(route.candidates):
-        raise InvalidRequestError("A drill needs a model to fail and one after it to answer.")
-    models = list(route.candidates)
-    for index, model in enumerate(models[:failing]):
-        client = ProviderClient(model.client.endpoint, failing_transport("overloaded"))
-        models[index] = replace(model, client=client)
-    log_action(
-        engine, "drill", models[failing].name, author, f"Chain {chain} was drilled.", request_id
+    names = [model.name for model in route.candidates]
+    if backup not in names[1:]:
+        raise InvalidRequestError(
+            f"{backup} is not a backup of chain {chain}. "
+            "A drill needs a model to fail and one after it to answer."
+        )
+    *earlier, proven = route.candidates[: names.index(backup) + 1]
+    failing = (
+        replace(each, client=ProviderClient(each.client.endpoint, failing_transport("overloaded")))
+        for each in earlier
     )
-    route = replace(route, candidates=tuple(models))
+    log_action(engine, "drill", backup, author, f"Chain {chain} was drilled.", request_id)
+    route = replace(route, candidates=(*failing, proven))
     return await _ping(engine, route, Scope(request_id, author, traffic="drill"))
 
 

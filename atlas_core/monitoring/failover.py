@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from atlas_core.common.durations import MINUTE
 from atlas_core.common.model_name import ModelName
+from atlas_core.monitoring.evidence import MEMORY_SECONDS
 from atlas_core.monitoring.limits import LimitReading
 from atlas_core.monitoring.outcomes import whole_minute
-from atlas_core.monitoring.tiles import MEMORY_SECONDS, USABLE, Tile
+from atlas_core.monitoring.tiles import USABLE, Tile
 from atlas_core.records.log import Total
 from atlas_core.records.log_filter import LogFilter
 from atlas_core.resilience.limit import Metric

@@ -6,11 +6,13 @@ from decimal import Decimal
 from typing import Literal
 
 from atlas_core.common.durations import DAY, HOUR, MINUTE
+from atlas_core.monitoring.evidence import JUDGED_SECONDS
 from atlas_core.monitoring.failover import Failover, failovers
 from atlas_core.monitoring.limits import LimitReading, read_limits
-from atlas_core.monitoring.outcomes import REQUEST_TYPES, Tally, requests
-from atlas_core.monitoring.tiles import Tile, Tiles
+from atlas_core.monitoring.outcomes import REQUEST_TYPES, Tally, requests, whole_minute
+from atlas_core.monitoring.tiles import State, Tile, Tiles
 from atlas_core.monitoring.timeline import Opening, openings
+from atlas_core.monitoring.trends import Trend, model_trends
 from atlas_core.providers.endpoint import Endpoint
 from atlas_core.records.alerts import Alert, most_serious_first
 from atlas_core.records.histogram import Histogram
@@ -43,6 +45,9 @@ class Health:
     requests: Tally
     #: When the latest of them ended.
     last_request: float | None
+    #: The requests of the last five minutes, whatever the span, and when the last of them failed.
+    recent: Tally
+    last_failure: float | None
     #: Calls that a retry or a fallback saved.
     saved: int
     #: Of the calls that were answered, with their retries and fallbacks.
@@ -53,6 +58,8 @@ class Health:
     #: Failed attempts by bucket and kind.
     errors: list[Total]
     providers: tuple[Tile, ...]
+    #: By model.
+    trends: dict[str, Trend]
     #: By the name of a provider's or a model's tile.
     limits: dict[str, list[LimitReading]]
     #: By chain, for those that have had traffic lately.
@@ -82,6 +89,10 @@ class Health:
         return [model for provider in self.providers for model in provider.models]
 
     @property
+    def states(self) -> dict[str, State]:
+        return {tile.name: tile.state for tile in self.models}
+
+    @property
     def span(self) -> LogFilter:
         return LogFilter(since=self.since, traffic=(self.traffic,))
 
@@ -101,6 +112,7 @@ def load_health(
     wanted = LogFilter(since=(now - span) // step * step, traffic=(traffic,))
     calls, attempts = (wanted.replace(types=(name,)) for name in ("call", "attempt"))
     ended = requests(db, wanted, by=("kind",))
+    recent = requests(db, wanted.replace(since=whole_minute(now - JUDGED_SECONDS)), by=("kind",))
     flows = totals(db, attempts, by=("chain", "model", "kind"))
     providers = Tiles(db, settings, endpoints, wanted, flows, now).providers()
     models = [model for provider in providers for model in provider.models]
@@ -113,12 +125,15 @@ def load_health(
         step=step,
         requests=Tally.of(ended),
         last_request=max((each.last_seen for each in ended), default=None),
+        recent=Tally.of(recent),
+        last_failure=max((each.last_seen for each in recent if each.failed), default=None),
         saved=sum(each.rescued for each in totals(db, calls)),
         latency=latencies(db, calls).get((), Histogram()),
         first_token=latencies(db, calls, measure="first_token").get((), Histogram()),
         flows=flows,
         errors=totals(db, attempts.replace(failed=True), by=("kind",), step=step),
         providers=providers,
+        trends=model_trends(db, attempts, step=step, now=now),
         limits=limits,
         failovers=failovers(db, settings, models, limits, wanted, now),
         openings=openings(db, models, wanted, grain=grain, now=now),

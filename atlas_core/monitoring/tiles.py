@@ -1,16 +1,17 @@
-"""The state of each provider and model, for the Health page's tiles."""
+"""The present state of each provider and model, with its figures."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from atlas_core.common.model_name import ModelName
-from atlas_core.monitoring.outcomes import Tally, side_of, whole_minute
+from atlas_core.monitoring.evidence import Evidence, EvidenceReader, Recovery, by_model
+from atlas_core.monitoring.outcomes import Tally
 from atlas_core.monitoring.slowness import FACTOR, Slowdown, slow_models
 from atlas_core.providers.endpoint import Endpoint
 from atlas_core.records.histogram import Histogram
-from atlas_core.records.log import Total
+from atlas_core.records.log import LogRow, Total
 from atlas_core.records.log_filter import LogFilter
 from atlas_core.records.operations import Drain
 from atlas_core.resilience.models import InFlight
@@ -20,10 +21,11 @@ from atlas_core.store.breakers import BreakerRows
 from atlas_core.store.database import Database
 from atlas_core.store.drains import Drains
 from atlas_core.store.in_flight import read_in_flight
-from atlas_core.store.log.totals import latencies, totals
+from atlas_core.store.log.totals import latencies
 
 State = Literal[
     "healthy",
+    "recovered",
     "slow",
     "degraded",
     "failing",
@@ -36,14 +38,12 @@ State = Literal[
     "unknown",
 ]
 
-WORKING = frozenset({"healthy", "slow", "degraded"})
+WELL = frozenset({"healthy", "recovered"})
+WORKING = WELL | {"slow", "degraded"}
 #: A call may find such a model working.
 USABLE = WORKING | {"unknown"}
 OUT = frozenset({"failing", "stalled", "open", "half_open", "resting"})
 
-#: A model is unknown once it has been idle this long. Before that, its last minutes decide.
-MEMORY_SECONDS = 900
-_JUDGED_SECONDS = 300
 _OVERDUE_SECONDS = 30
 # A breaker under a key that was replaced never closes, so another key's shows only this long.
 _OTHERS_BREAKER_SECONDS = 3600
@@ -79,12 +79,14 @@ class Tile:
     breaker: OpenBreaker | None
     drain: Drain | None
     rest_until: float = 0.0
-    #: The latest probe's or drill's outcome.
-    probe: Total | None = None
+    #: The latest probe's or drill's attempt.
+    probe: LogRow | None = None
     #: Set where it is much slower than it used to be.
     slowdown: Slowdown | None = None
     #: Of all processes; None where there is no attempt in flight.
     in_flight: InFlight | None = None
+    #: Set where it has answered every attempt since a spell of failures.
+    recovery: Recovery | None = None
     #: A provider's models.
     models: tuple["Tile", ...] = ()
 
@@ -111,16 +113,10 @@ class Tiles:
         """`attempts` are the span's totals by model and kind."""
         self._settings, self._endpoints, self._now = settings, endpoints, now
         self._scripted = span.traffic == ("sandbox",)
-        self._attempts = _by_model(attempts)
+        self._attempts = by_model(attempts)
         span = span.replace(types=("attempt",))
         self._latencies = latencies(db, span, by=("model",))
-        lately = span.replace(since=whole_minute(now - MEMORY_SECONDS))
-        self._minutes = _by_model(totals(db, lately, by=("model", "kind"), step=60))
-        self._probes = _by_model(
-            # A drill's failures are simulated, so only its answers say something about a model.
-            totals(db, lately.replace(traffic=("probe",)), by=("model", "kind"))
-            + totals(db, lately.replace(traffic=("drill",), kinds=("ok",)), by=("model", "kind"))
-        )
+        self._evidence = EvidenceReader(db, settings, span.traffic[0], now)
         self._breakers: defaultdict[str, list[tuple[bool, BreakerState]]] = defaultdict(list)
         sandbox = {endpoint.identity for endpoint in endpoints.values() if endpoint.scripted}
         for key, state in BreakerRows(db).load().items():
@@ -161,12 +157,8 @@ class Tiles:
 
     def _model(self, name: str) -> Tile:
         provider = ModelName.parse(name).provider
-        minutes = [each for each in self._minutes.get(name, ()) if _is_about_the_model(each)]
-        probes = [each for each in self._probes.get(name, ()) if _is_about_the_model(each)]
-        latest = max((each.last_seen for each in minutes + probes), default=0.0)
-        recent = Tally.of(each for each in minutes if each.last_seen > latest - _JUDGED_SECONDS)
-        answered = max((e.last_seen for e in minutes + probes if not e.failed), default=0.0)
-        probe = max(probes, key=lambda each: each.last_seen, default=None)
+        evidence = self._evidence.of(name)
+        answered = evidence.answered
         breaker = self._open_breaker(name, answered) or self._open_breaker(provider, answered)
         drain = self._drains.get(name) or self._drains.get(provider)
         slowdown = self._slow.get(name)
@@ -181,15 +173,10 @@ class Tiles:
             state = "half_open" if breaker.state.status(self._now) == "half_open" else "open"
         elif rest_until > self._now:
             state = "resting"
-        elif not latest:
+        elif not evidence.latest:
             state = "no_key" if self._lacks_key(provider) else "unknown"
-        elif answered < latest and not recent.answered:
-            state = "failing"
-        elif answered < latest and probe and probe.last_seen == latest:
-            state = "degraded"
         else:
-            too_many = (recent.error_rate or 0) > self._settings.alerts.error_rate
-            state = "degraded" if too_many else "slow" if slowdown else "healthy"
+            state = self._judged(evidence, is_slow=slowdown is not None)
         attempts = Tally.of(self._attempts.get(name, ()))
         latency = self._latencies.get((name,), Histogram())
         return Tile(
@@ -197,19 +184,27 @@ class Tiles:
             state,
             attempts,
             latency,
-            recent,
+            evidence.recent,
             breaker,
             drain,
             rest_until,
-            probe,
+            evidence.test,
             slowdown,
             self._in_flight.get(name),
+            evidence.recovery,
         )
 
+    def _judged(self, evidence: Evidence, *, is_slow: bool) -> State:
+        test, recent = evidence.test, evidence.recent
+        ends_with_test = test is not None and test.time == evidence.latest
+        if evidence.failed > evidence.answered and (ends_with_test or not recent.answered):
+            return "failing"
+        if (recent.error_rate or 0) > self._settings.alerts.error_rate and not evidence.recovery:
+            return "degraded"
+        return "slow" if is_slow else "recovered" if evidence.recovery else "healthy"
+
     def _provider(self, name: str, models: Sequence[Tile]) -> Tile:
-        theirs = [model for model in self._minutes if ModelName.parse(model).provider == name]
-        answers = (each for model in theirs for each in self._minutes[model] if not each.failed)
-        breaker = self._open_breaker(name, max((each.last_seen for each in answers), default=0.0))
+        breaker = self._open_breaker(name, self._evidence.provider_answered(name))
         drain = self._drains.get(name)
         known = {model.state for model in models} - {"unknown", "no_key"}
 
@@ -222,6 +217,8 @@ class Tiles:
             state = "no_key" if self._lacks_key(name) else "unknown"
         elif known <= OUT - {"resting"} and known != {"stalled"}:
             state = "failing"
+        elif known == WELL:
+            state = "recovered"
         else:
             state = known.pop() if len(known) == 1 else "degraded"
         attempts = Tally.of(
@@ -265,14 +262,3 @@ def models_in_use(settings: Settings) -> list[str]:
     targets += [budget.when_spent for budget in settings.budgets.values()]
     named = (model for target in targets if target for model in settings.models_of(target))
     return list(dict.fromkeys([*settings.listed_models(), *named]))
-
-
-def _by_model(parts: Iterable[Total]) -> dict[str, list[Total]]:
-    grouped = defaultdict(list)
-    for part in parts:
-        grouped[part.model].append(part)
-    return dict(grouped)
-
-
-def _is_about_the_model(part: Total) -> bool:
-    return part.kind == "ok" or (part.failed and side_of(part.kind) != "request")

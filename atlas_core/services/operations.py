@@ -44,22 +44,10 @@ class OperationsService(EngineService):
         self._publish("drain", name, f"Drained for {describe_wait(seconds)}: {reason}")
 
     @requires(Role.OPERATOR)
-    def chains_stranded_by(self, name: str) -> list[str]:
-        """The chains that a drain of `name` would leave with no model."""
-        engine = self._engine
-        drained = {name, *Drains(engine.db).active(engine.clock.now())}
-        stranded = []
-        for chain in engine.settings.chains:
-            names = [{model, ModelName.parse(model).provider} for model in engine.models_of(chain)]
-            if any(name in each for each in names) and all(drained & each for each in names):
-                stranded.append(chain)
-        return stranded
-
-    @requires(Role.OPERATOR)
     def undrain(self, name: str) -> None:
-        """End a drain early."""
-        Drains(self._engine.db).lift(name)
-        self._publish("undrain", name, "The drain was lifted.")
+        """End a drain early. Nothing happens where there is none."""
+        if Drains(self._engine.db).lift(name):
+            self._publish("undrain", name, "The drain was lifted.")
 
     @requires(Role.OPERATOR)
     def close_breaker(self, name: str) -> None:
@@ -80,10 +68,11 @@ class OperationsService(EngineService):
         return await self._logged(operations.probe(self._engine, model, author=self._author))
 
     @requires(Role.OPERATOR)
-    async def drill(self, chain: str, *, failing: int = 1) -> Result:
-        """Send one request for which the chain's first `failing` models are made to fail."""
-        request = operations.drill(self._engine, chain, failing=failing, author=self._author)
-        return await self._logged(request)
+    async def drill(self, chain: str, backup: str) -> Result:
+        """Send one request to `backup`, after the chain's earlier models are made to fail."""
+        return await self._logged(
+            operations.drill(self._engine, chain, backup, author=self._author)
+        )
 
     async def _logged(self, request: Awaitable[Result]) -> Result:
         try:

@@ -20,9 +20,10 @@ class Drains:
         with self._db.write() as connection:
             upsert(connection, DRAINS, asdict(Drain(name, reason, until, author)))
 
-    def lift(self, name: str) -> None:
+    def lift(self, name: str) -> bool:
+        """False where there was no such drain."""
         with self._db.write() as connection:
-            connection.execute(delete(DRAINS).where(DRAINS.c.name == name))
+            return bool(connection.execute(delete(DRAINS).where(DRAINS.c.name == name)).rowcount)
 
     def active(self, now: float) -> dict[str, Drain]:
         with self._db.read() as connection:

@@ -66,7 +66,9 @@ def test_a_drill_tells_an_idle_backup_s_limit(start, serve_provider):
     [before] = process.health().failovers["default"]
     assert (before.unserved, before.unlimited) == (0, ("b/model",))
 
-    process._submit(OperationsService(process.engine, local_admin("bo")).drill("default")).result()
+    process._submit(
+        OperationsService(process.engine, local_admin("bo")).drill("default", "b/model")
+    ).result()
     [after] = process.health().failovers["default"]
     assert (after.unserved, after.uses) == (30, (ExpectedUse("b/model", "rpm", 20, 20),))
 

@@ -7,6 +7,7 @@ from atlas_core.access import Role
 from atlas_core.messages import Usage
 from atlas_core.providers.scripted import Call, Fail, Say
 from atlas_core.services.health import HealthService
+from atlas_core.store.keys import ProviderKeys
 from tests.support.app import save_settings
 from tests.support.provider import chain_settings
 from tests.support.services import holding, operate
@@ -65,6 +66,55 @@ def test_bad_requests_do_not_make_a_model_unhealthy(start, serve_provider):
     server.send(6)
     tile = server.tiles()["a/model"]
     assert (tile.state, tile.attempts.failed) == ("healthy", 5)
+
+
+def test_a_model_has_recovered_after_a_run_of_answers(start, serve_provider):
+    a = serve_provider(*["Hi"] * 10, *[Fail("server")] * 4, *["Hi"] * 10, Fail("server"))
+    server = start(chain_settings(a, retry=ONCE))
+    server.send(14)
+    back = server.engine.clock.now()
+    server.send()
+    first_answer = server.engine.clock.now()
+    server.send(8)
+    assert server.tiles()["a/model"].state == "degraded"
+    server.send()
+    tile = server.tiles()["a/model"]
+    assert (tile.state, tile.recovery.answers) == ("recovered", 10)
+    assert back <= tile.recovery.since <= first_answer
+    server.send()
+    assert server.tiles()["a/model"].state == "degraded"
+
+
+def test_a_lucky_run_between_scattered_failures_is_no_recovery(start, serve_provider):
+    a = serve_provider(*[Fail("server"), *["Hi"] * 7] * 4)
+    server = start(chain_settings(a, retry=ONCE))
+    server.send(37)
+    assert server.tiles()["a/model"].state == "degraded"
+
+
+@pytest.mark.parametrize("change", ["address", "key"])
+def test_answers_from_before_a_new_address_or_key_prove_nothing(start, serve_provider, change):
+    a, b = serve_provider("Hi"), serve_provider("Hi")
+    server = start(chain_settings(a))
+    server.send()
+    save_settings(chain_settings(a, retry=ONCE))
+    assert server.health().states == {"a/model": "healthy"}
+    if change == "address":
+        save_settings(chain_settings(b))
+    else:
+        ProviderKeys(server.engine.db).set("a", a.base_url, "another-key", author="ana")
+    assert server.health().states == {"a/model": "unknown"}
+    server.send()
+    assert server.health().states == {"a/model": "healthy"}
+
+
+def test_a_trend_has_a_gap_where_nothing_was_sent(start, serve_provider):
+    server = start(chain_settings(serve_provider("Hi", Fail("server")), retry=ONCE))
+    server.send(4)
+    trend = server.health(later=86400, span=7 * 86400).trends["a/model"]
+    assert [rate for rate in trend.error_rates if rate is not None] == [0.75]
+    assert [bool(each) for each in trend.latencies] == [bool(each) for each in trend.error_rates]
+    assert len(trend.error_rates) == 29
 
 
 def test_an_open_breaker_says_why_and_when_it_is_probed(start, serve_provider):

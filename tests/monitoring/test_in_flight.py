@@ -77,5 +77,5 @@ def test_a_call_that_is_overdue_turns_the_verdict(start, serve_provider):
         InFlightPublisher(server.engine.db).publish(flying, never, time.time())
         return impact.users_verdict(server.health())
 
-    assert verdict(20) == "No: none of 1 request failed."
-    assert verdict(45) == "Delayed: none of 1 request failed, but a call to a/model is overdue."
+    assert verdict(20) == "None of 1 request failed."
+    assert verdict(45) == "None of 1 request failed, but a call to a/model is overdue."

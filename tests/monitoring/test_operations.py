@@ -4,26 +4,26 @@ import pytest
 import time_machine
 
 from atlas_core import errors
+from atlas_core.access import Role
 from atlas_core.engine import operations
 from atlas_core.monitoring.probes import idle_backups
 from atlas_core.providers.scripted import Fail
 from atlas_core.records.log_filter import LogFilter
+from atlas_core.services.health import HealthService
 from atlas_core.store.breakers import BreakerRows
 from atlas_core.store.drains import Drains
 from atlas_core.store.log.rows import newest, request_rows
 from tests.support.app import eventually
-from tests.support.provider import chain_settings
-from tests.support.services import operate
+from tests.support.provider import PROTOCOLS, chain_settings
+from tests.support.services import holding, operate
 
 
 def probe(process, model):
     return process._portal.call(operations.probe(process.engine, model, author="ana"))
 
 
-def drill(process, **options):
-    return process._portal.call(
-        operations.drill(process.engine, "default", author="ana", **options)
-    )
+def drill(process, backup="b/model"):
+    return process._portal.call(operations.drill(process.engine, "default", backup, author="ana"))
 
 
 def actions(process):
@@ -130,7 +130,7 @@ def test_a_drill_proves_the_backup_and_leaves_no_trace_in_real_figures(
     a, b, c = (serve_provider("ready", protocol=protocol) for _ in range(3))
     server = start(chain_settings(a, b, c, breaker={"failure_threshold": 1}))
     assert drill(server).model == "b/model"
-    reply = drill(server, failing=2)
+    reply = drill(server, "c/model")
     assert [attempt.kind for attempt in reply.attempts] == ["overloaded", "overloaded", "ok"]
     assert (a.count, b.count, c.count) == (0, 1, 1)
 
@@ -147,6 +147,54 @@ def test_a_drill_whose_backup_fails_opens_no_breaker_and_pages_nobody(start, ser
             drill(server)
     assert server.firing() == []
     assert BreakerRows(server.engine.db).load() == {}
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_a_backup_that_fails_its_drill_is_failing_though_it_answered_before(
+    start, serve_provider, protocol
+):
+    a = serve_provider("Hi", protocol=protocol)
+    b = serve_provider("Hi", "ready", Fail("overloaded"), "ready", protocol=protocol)
+    server = start(chain_settings(a, b))
+    server.send()
+    server.send(target="b/model")
+    drill(server)
+    with pytest.raises(errors.AllModelsFailedError):
+        drill(server)
+    assert server.health().states == {"a/model": "healthy", "b/model": "failing"}
+    drill(server)
+    assert server.health().states == {"a/model": "healthy", "b/model": "healthy"}
+
+
+@pytest.mark.parametrize("chosen", [1, 2])
+def test_no_other_model_answers_a_drill_for_the_chosen_one(start, serve_provider, chosen):
+    servers = [serve_provider(Fail("server") if n == chosen else "ready") for n in range(3)]
+    with pytest.raises(errors.AllModelsFailedError):
+        drill(start(chain_settings(*servers)), f"{'abc'[chosen]}/model")
+    assert [server.count for server in servers] == [n == chosen for n in range(3)]
+
+
+def test_a_drain_strands_what_has_no_other_model_that_can_answer(start, serve_provider):
+    a, b, c = serve_provider("Hi"), serve_provider(Fail("auth")), serve_provider("Hi")
+    keyless = {"c": c.table() | {"api_key_env": "UNSET"}}
+    server = start(chain_settings(a, b, c, providers=keyless, agents={"x": {"chain": "a/model"}}))
+    service = HealthService(server.engine, holding(Role.OPERATOR))
+    assert service.stranded_by("a") == {"agent x": {}}
+    server.send(target="b/model")
+    assert service.stranded_by("a/model") == {
+        "chain default": {"b/model": "open", "c/model": "no_key"},
+        "agent x": {},
+    }
+    assert service.stranded_by("b") == {}
+
+
+def test_a_drain_that_is_lifted_twice_is_logged_once(start):
+    server = start()
+    service = operate(server.engine)
+    service.drain("a", reason="Away", seconds=60)
+    service.undrain("a")
+    service.undrain("a")
+    assert [kind for kind, *_ in actions(server)] == ["drain", "undrain"]
 
 
 def test_a_chain_of_one_model_cannot_be_drilled(start, serve_provider):

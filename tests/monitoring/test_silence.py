@@ -91,7 +91,7 @@ async def test_a_hung_first_model_turns_the_verdict_and_fires_an_alert_until_it_
     assert site.states() == {PRIMARY: "stalled", BACKUP: "healthy"}
     assert health.providers[0].state == "stalled"
     assert impact.users_verdict(health) == (
-        "Delayed: none of 30 requests failed, but primary/model is stalled."
+        "None of 30 requests failed, but primary/model is stalled."
     )
     assert site.alerts() == {("model_stalled", PRIMARY)}
     assert 'atlas_stalled{model="model",provider="primary"} 1.0' in site.metrics.render().decode()
@@ -99,16 +99,14 @@ async def test_a_hung_first_model_turns_the_verdict_and_fires_an_alert_until_it_
     site.fake.script("Hi", model=PRIMARY)
     await site.traffic(40, every=5)
     assert await site.alerts_a_little_later() == set()
-    assert impact.users_verdict(site.health()).startswith("No: none of 70 requests failed")
+    assert impact.users_verdict(site.health()).startswith("None of 70 requests failed")
 
 
 async def test_callers_who_give_up_on_a_silent_model_count_as_failed(site):
     site.fake.script(Hang(), model=PRIMARY)
     await site.traffic(25, PRIMARY)
     health = site.health()
-    assert impact.users_verdict(health) == (
-        "Yes: 25 of 25 requests failed. Most often: Caller gave up."
-    )
+    assert impact.users_verdict(health) == ("25 of 25 requests failed. Most often: Caller gave up.")
     assert health.models[0].attempts.failures["abandoned"] == 25
     assert [row.kind for row in health.failures] == ["abandoned"] * 5
     assert site.alerts() == {("model_stalled", PRIMARY), ("error_rate", "")}
@@ -122,7 +120,7 @@ async def test_a_long_answer_and_its_probes_hurt_nobody(site):
     await site.traffic(1)
     health = site.health()
     assert [e for e in site.fake.events if e.scope.purpose == "probe"]
-    assert impact.users_verdict(health) == "No: none of 1 request failed."
+    assert impact.users_verdict(health) == "None of 1 request failed."
     assert (health.models[0].state, health.models[0].latency.count) == ("healthy", 1)
     assert health.alerts == []
 

@@ -52,13 +52,13 @@ def test_every_page_opens_and_shows_no_name_as_markup(open_page, settings):
             assert "no provider named" not in element.value, page
 
 
-def test_health_has_a_tile_for_each_member_and_none_for_a_chain(open_page, settings):
+def test_health_has_a_row_for_each_member_and_none_for_a_chain(open_page, settings):
     assert models_in_use(settings) == ["eu/model", "us/model", "other/model"]
     app = open_page("health", settings)
-    probed = [button.key for button in app.button if button.label == "Probe"]
-    assert probed == ["Probe eu/model", "Probe us/model", "Probe other/model"]
+    rows = [button.key for button in app.button if button.label.startswith("Details of")]
+    assert rows == ["details eu/model", "details us/model", "details other/model"]
     app.button(key="drill default").click().run()
-    assert labelled(app.selectbox, "Backup to prove").options == ["us/model", "other/model"]
+    assert labelled(app.radio, "Backup to prove").options == ["us/model", "other/model"]
 
 
 def test_the_worst_case_counts_each_member(open_page, settings):

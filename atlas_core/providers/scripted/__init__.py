@@ -2,9 +2,14 @@
 
 from atlas_core.providers.scripted.received import Received
 from atlas_core.providers.scripted.steps import Call, Fail, Hang, Raw, Say, Step
-from atlas_core.providers.scripted.transport import ScriptedProvider, failing_transport
+from atlas_core.providers.scripted.transport import (
+    SIMULATED_FAILURE,
+    ScriptedProvider,
+    failing_transport,
+)
 
 __all__ = [
+    "SIMULATED_FAILURE",
     "Call",
     "Fail",
     "Hang",

@@ -210,9 +210,13 @@ class _ScriptedBody(httpx.AsyncByteStream):
             self._received.abandoned = True
 
 
+#: What a model says whose failure a drill simulates. The log tells it from a real one by this.
+SIMULATED_FAILURE = "Failed on purpose, in a drill."
+
+
 def failing_transport(kind: str) -> httpx.AsyncBaseTransport:
     """Answers every request, in any protocol, with an error of this kind."""
-    return _Drill(Fail(kind, message="Failed on purpose, in a drill."))
+    return _Drill(Fail(kind, message=SIMULATED_FAILURE))
 
 
 class _Drill(ScriptedProvider):

@@ -1,4 +1,4 @@
-"""Are users hurt, and is it them or us?"""
+"""What users saw in the span, and what caused the failures."""
 
 from collections import Counter
 from datetime import tzinfo
@@ -7,50 +7,33 @@ import streamlit as st
 
 from atlas_core.monitoring.health import Health
 from atlas_core.monitoring.outcomes import Side, Tally, side_of
-from atlas_core.monitoring.tiles import OUT
 from atlas_core.records.histogram import Histogram
 from atlas_core.records.log_links import log_query
 from atlas_core.ui import charts, format, theme
-from atlas_core.ui.health import figures, tiles
+from atlas_core.ui.health import figures
 from atlas_core.ui.text import literal
 
 _SIDES: dict[Side, tuple[str, str]] = {
-    "provider": ("Them", "The provider is down, slow or out of reach"),
-    "account": ("Our account", "A key, a quota, a rate limit or a model's name needs attention"),
-    "request": ("Our requests", "Providers refuse what is being sent"),
+    "provider": ("The provider", "come from a provider that is down, slow or out of reach"),
+    "account": ("Your account", "come from your key, quota, rate limit or a model's name"),
+    "request": ("Your requests", "come from requests that the provider refuses"),
 }
 _NAMED = 3
 
 
-def banner(health: Health) -> None:
-    """What is wrong right now: the models that are out or slow, and the alerts that are firing."""
-    if out := [tile for tile in health.models if tile.state in OUT or tile.state == "slow"]:
-        st.markdown(
-            " &nbsp; ".join(f"{tiles.badge(each)} {literal(each.name, 60)}" for each in out)
-        )
-    if firing := health.alerts:
-        titles = " · ".join(literal(alert.title) for alert in firing[:_NAMED])
-        row = st.container(horizontal=True, vertical_alignment="center")
-        count = format.plural(len(firing), "alert")
-        row.error(f"**{count} firing.** {titles}", icon=":material/notifications_active:")
-        row.page_link("pages/alerts.py", label="Open alerts", icon=":material/arrow_forward:")
-
-
 def users_verdict(health: Health) -> str:
-    requests = health.requests
+    requests, late = health.requests, delays(health)
     if not requests.count:
-        if delays := _delays(health):
-            return f"Delayed: no request ended in this span, and {delays}."
-        return "Unknown: no request ended in this span."
+        return f"No request ended in this span{f', and {late}' if late else ''}."
     total = format.plural(requests.count, "request")
     if requests.failed:
         kind = theme.kind(requests.failures.most_common(1)[0][0]).label
-        return f"Yes: {requests.failed:,} of {total} failed. Most often: {kind}."
-    if delays := _delays(health):
-        return f"Delayed: none of {total} failed, but {delays}."
+        return f"{requests.failed:,} of {total} failed. Most often: {kind}."
+    if late:
+        return f"None of {total} failed, but {late}."
     if health.saved:
-        return f"No: none of {total} failed, thanks to retries and fallbacks."
-    return f"No: none of {total} failed."
+        return f"None of {total} failed, thanks to retries and fallbacks."
+    return f"None of {total} failed."
 
 
 def in_flight(health: Health) -> str:
@@ -62,7 +45,7 @@ def in_flight(health: Health) -> str:
     return f"In flight: {format.plural(count, 'attempt')}, oldest wait {format.duration(wait)}."
 
 
-def _delays(health: Health) -> str:
+def delays(health: Health) -> str:
     """Such as "a/model is stalled"; empty where no model keeps its callers waiting."""
     late = [
         f"{tile.name} is {tile.state}"
@@ -75,7 +58,7 @@ def _delays(health: Health) -> str:
 
 
 def figures_of_users(health: Health) -> None:
-    with st.grid(6, min_column_width=150):
+    with st.grid(6, min_column_width=140):
         _share(
             "Requests failed",
             health.requests,
@@ -100,21 +83,16 @@ def figures_of_users(health: Health) -> None:
 def blame_verdict(health: Health) -> str:
     attempts = health.attempts
     if not attempts.failed:
-        if delays := _delays(health):
-            return f"Them. No attempt has failed, but {delays}."
-        return (
-            "Neither: no attempt failed."
-            if attempts.count
-            else "Unknown: no attempt ended in this span."
-        )
+        if late := delays(health):
+            return f"No attempt has failed, but {late}."
+        return "No attempt failed." if attempts.count else "No attempt ended in this span."
     side, kinds = max(_by_side(attempts).items(), key=lambda item: item[1].total())
     models = Counter[str]()
     for flow in health.flows:
         if flow.kind in kinds:
             models[flow.model] += flow.count
-    name, meaning = _SIDES[side]
-    lead = name if kinds.total() == attempts.failed else f"Mostly {name.lower()}"
-    return f"{lead}. {meaning}, most of all at {models.most_common(1)[0][0]}."
+    share = "All" if kinds.total() == attempts.failed else "Most"
+    return f"{share} failures {_SIDES[side][1]}, most often at {models.most_common(1)[0][0]}."
 
 
 def blame(health: Health, zone: tzinfo) -> None:
@@ -125,7 +103,7 @@ def blame(health: Health, zone: tzinfo) -> None:
         with over_time.card("Failed attempts"):
             chart = figures.errors(health, zone)
             charts.show(chart, key="health.errors", alt="Failed attempts over time, by kind")
-        with sides.card("Whose fault") as card:
+        with sides.card("By cause") as card:
             failed = health.span.replace(types=("attempt",), failed=True)
             card.header_extras.page_link(
                 "pages/log.py", label="Log", query_params=log_query(failed)

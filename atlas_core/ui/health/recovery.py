@@ -1,4 +1,4 @@
-"""What happened to this request, and is it back?"""
+"""The way to a request's timeline, and whether the models are back."""
 
 from datetime import tzinfo
 from functools import partial
@@ -10,11 +10,10 @@ from atlas_core.monitoring.health import Health
 from atlas_core.monitoring.tiles import OUT, WORKING
 from atlas_core.records.log_links import log_query
 from atlas_core.ui import charts, format, theme
-from atlas_core.ui.health import actions, figures
+from atlas_core.ui.health import actions, figures, wording
 from atlas_core.ui.text import literal
 
 _REQUEST = "health.request_id"
-_NAMED = 3
 _LISTED_ACTIONS = 5
 
 
@@ -46,22 +45,26 @@ def _ask_for_timeline() -> None:
 
 
 def verdict(health: Health) -> str:
-    states = {tile.name: tile.state for tile in health.models}
+    states = health.states
     if out := [name for name, state in states.items() if state in OUT]:
-        return f"Not yet: {_names(out)} still out."
+        return f"{_names(out)} still out."
+    if degraded := [name for name, state in states.items() if state == "degraded"]:
+        return f"{_names(degraded)} still failing some attempts."
     troubled = dict.fromkeys(opening.model for opening in health.openings)
     if unproven := [name for name in troubled if states[name] not in WORKING]:
-        return f"Unknown: {_names(unproven)} yet to answer again."
+        return f"{_names(unproven)} yet to answer again."
+    if back := {tile.name: tile.recovery.since for tile in health.models if tile.recovery}:
+        return f"{_names(list(back))} back, since {format.ago(health.now - max(back.values()))}."
     if troubled:
         closed = max(opening.until for opening in health.openings)
-        return f"Yes: the last open breaker closed {format.ago(health.now - closed)}."
+        return f"The last open breaker closed {format.ago(health.now - closed)}."
     return "No breaker was open in this span."
 
 
 def timeline(health: Health, zone: tzinfo) -> None:
-    if not health.models:
+    if not (health.openings or health.revisions or health.actions):
         return
-    with st.card("Breakers", caption="With settings changes and operators' actions"):
+    with st.card("Open breakers", caption="With settings changes and operators' actions"):
         alt = "When each model's breaker was open, with settings changes and actions"
         charts.show(figures.timeline(health, zone), key="health.timeline", alt=alt)
         if health.actions:
@@ -76,8 +79,7 @@ def timeline(health: Health, zone: tzinfo) -> None:
 
 
 def _names(models: list[str]) -> str:
-    more = f" and {len(models) - _NAMED} more" if len(models) > _NAMED else ""
-    return f"{', '.join(models[:_NAMED])}{more} {'is' if len(models) == 1 else 'are'}"
+    return f"{wording.listed(models)} {'is' if len(models) == 1 else 'are'}"
 
 
 def _when(time: float, health: Health, zone: tzinfo) -> str:

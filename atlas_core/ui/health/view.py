@@ -1,23 +1,27 @@
 """The page's controls, and the part of it that refreshes itself."""
 
+from pathlib import Path
+
 import streamlit as st
 
 from atlas_core.access import Role
 from atlas_core.errors import StorageError
 from atlas_core.monitoring.health import Health, Shown
-from atlas_core.ui import format, notices, session, theme
-from atlas_core.ui.health import actions, backups, impact, recovery, tiles
+from atlas_core.ui import format, notices, session
+from atlas_core.ui.health import actions, backups, impact, models, recovery, verdict
 from atlas_core.ui.text import literal
 
 _SPANS = {"15m": 900, "1h": 3600, "24h": 86400, "7d": 7 * 86400}
 _TRAFFIC: dict[Shown, str] = {"live": "Real", "sandbox": "Sandbox"}
-_REFRESH_SECONDS = 3
 _LAST = "health.last"
 _USUAL = "health.usual"
 
 
 def draw() -> None:
+    st.html(Path(__file__).with_name("style.css"))
     row = st.container(horizontal=True, vertical_alignment="center")
+    with row.container(width="stretch"):
+        notices.heading("Health", "What users see now, and which models are the cause.")
     span = row.segmented_control(
         "Span",
         list(_SPANS),
@@ -42,7 +46,7 @@ def draw() -> None:
         label_visibility="collapsed",
     )
     # Outside the fragment, whose next refresh would close it.
-    with st.container(), notices.reported():
+    with st.container(key="health-dialogs"), notices.reported():
         actions.open_dialog()
     _live(_SPANS[span], traffic)
 
@@ -55,7 +59,7 @@ def _usual_traffic() -> Shown:
         return known
 
 
-@st.fragment(run_every=_REFRESH_SECONDS)
+@st.fragment(run_every=actions.REFRESH_SECONDS)
 def _live(span: int, traffic: Shown) -> None:
     viewer = session.authorize(Role.OPERATOR)
     if actions.is_asked():
@@ -64,61 +68,46 @@ def _live(span: int, traffic: Shown) -> None:
         st.rerun()  # The first real traffic has come while the page was open.
     # One container, so that a notice which comes and goes moves nothing below it to a new place.
     with st.container(gap="xsmall"):
-        health = _load(span, traffic)
+        health, is_current = _load(span, traffic)
         if health is None:
             return
-        _freshness(health)
-        impact.banner(health)
-    _question("Are users hurt?", f"{impact.users_verdict(health)} {impact.in_flight(health)}")
+        verdict.draw(health, is_current=is_current)
+        models.draw(health, span)
+    _section("Users", f"{impact.users_verdict(health)} {impact.in_flight(health)}")
     impact.figures_of_users(health)
-    _question("Is it them or us?", impact.blame_verdict(health))
+    _section("Causes", impact.blame_verdict(health))
     impact.blame(health, viewer.zone)
-    _question("Can I stop sending there?", "Yes. A drain reaches every process in two seconds.")
-    tiles.draw(health, viewer.zone)
-    _question("Will the backup hold?", backups.verdict(health))
+    _section("Backups", backups.verdict(health, session.settings()))
     backups.draw(health)
-    _question("What happened to this request?", "Its timeline has every attempt, wait and skip.")
+    _section("Requests", "A request's timeline has every attempt, wait and skip.")
     recovery.requests(health, viewer.zone)
-    _question("Is it back?", recovery.verdict(health))
+    _section("Recovery", recovery.verdict(health))
     recovery.timeline(health, viewer.zone)
 
 
-def _load(span: int, traffic: Shown) -> Health | None:
-    """Fresh figures or, while the database is away, the last ones with their age."""
+def _load(span: int, traffic: Shown) -> tuple[Health | None, bool]:
+    """The figures, and whether they are current. While the database is away, the last ones."""
     try:
         health = session.services().health.report(span, traffic)
     except StorageError as failure:
         notices.error(failure)
         last: Health | None = st.session_state.get(_LAST)
         if last is None or last.traffic != traffic:
-            return None
+            return None, False
         st.warning(
             f"These figures are from {format.ago(session.now() - last.now)}.",
             icon=":material/history:",
         )
-        return last
+        return last, False
     st.session_state[_LAST] = health
     if backlog := session.services().log.backlog():
         waiting = format.plural(backlog.events, "row")
         behind = f"These figures leave out {waiting} of the log. {backlog.reason}"
         st.warning(literal(behind), icon=":material/history:")
-    return health
+    return health, not backlog
 
 
-def _freshness(health: Health) -> None:
-    read = format.local(health.now, session.viewer().zone)
-    facts = [f"Updated {read:%H:%M:%S %Z}", f"refreshes every {_REFRESH_SECONDS} s"]
-    if health.last_request is not None:
-        facts.append(f"last request {format.ago(health.now - health.last_request)}")
-    line = literal(" · ".join(facts))
-    if health.traffic == "sandbox":
-        st.markdown(
-            f"{theme.SCRIPTED_BADGE} Sandbox traffic only: no real model is in these figures."
-        )
-    st.caption(line)
-
-
-def _question(question: str, answer: str) -> None:
+def _section(title: str, answer: str) -> None:
     with st.container(gap=None):
-        st.subheader(question, anchor=False)
+        st.subheader(title, anchor=False)
         st.markdown(literal(answer))

@@ -1,34 +1,42 @@
+import re
 from contextlib import suppress
+from html import unescape
 
 from sqlalchemy import text
 
 from atlas_core import Atlas, errors
 from atlas_core.providers.scripted import Fail
 from tests.support.provider import chain_settings
-from tests.support.services import configure
+from tests.support.services import configure, operate
 
 
 def words(app):
     assert not app.exception
     kinds = (app.markdown, app.caption, app.subheader, app.warning, app.error)
-    return " ".join(each.value for kind in kinds for each in kind).replace("\\", "")
+    drawn = [each.value for kind in kinds for each in kind]
+    drawn += [unescape(re.sub("<[^>]+>", "", each.proto.body)) for each in app.get("html")]
+    return " ".join(drawn).replace("\\", "")
+
+
+def rows(app):
+    return [each.key.removeprefix("details ") for each in app.button if "Details" in each.label]
 
 
 def figures(app):
     return {metric.label: metric.value.replace("\\", "") for metric in app.metric}
 
 
-def send(settings, times=1):
+def send(settings, times=1, target="default"):
     with Atlas(settings) as atlas:
         for _ in range(times):
             with suppress(errors.ProviderError):
-                atlas.text("default", "Hello")
+                atlas.text(target, "Hello")
 
 
 def test_a_newcomer_sees_the_sandbox_s_traffic_labelled_and_no_real_figure(open_page):
     send(None)
     app = open_page("health")
-    assert "Sandbox traffic only" in words(app) and "none of 1 request failed" in words(app)
+    assert "Sandbox traffic only" in words(app) and "None of 1 request failed" in words(app)
 
     app = open_page("health", traffic="Real")
     assert "No real provider yet" in words(app) and "Healthy" not in words(app)
@@ -40,18 +48,18 @@ def test_the_six_questions_are_answered_in_order(open_page, serve_provider):
     send(settings, 10)
     app = open_page("health", settings)
     assert [each.value for each in app.subheader] == [
-        "Are users hurt?",
-        "Is it them or us?",
-        "Can I stop sending there?",
-        "Will the backup hold?",
-        "What happened to this request?",
-        "Is it back?",
+        "Users",
+        "Causes",
+        "Backups",
+        "Requests",
+        "Recovery",
     ]
     for answer in (
-        "No: none of 10 requests failed, thanks to retries and fallbacks.",
-        "Them. The provider is down, slow or out of reach, most of all at a/model.",
-        "Yes: each chain has a backup that answered lately.",
-        "Not yet: a/model is still out.",
+        "Requests are answered, but 1 model has problems",
+        "None of 10 requests failed, thanks to retries and fallbacks.",
+        "All failures come from a provider that is down, slow or out of reach, most often at a/",
+        "No backup is left for chain default.",
+        "a/model is still out.",
     ):
         assert answer in words(app)
     shown = figures(app)
@@ -59,11 +67,33 @@ def test_the_six_questions_are_answered_in_order(open_page, serve_provider):
     assert (shown["Saved"], shown["Spend"]) == ("10", "unpriced")
 
 
-def test_a_drain_warns_when_it_leaves_a_chain_no_model(open_page, serve_provider):
-    app = open_page("health", chain_settings(serve_provider("Hi")))
-    assert "Not for chain default: there is no backup" in words(app)
-    app.button(key="Drain a").click().run()
-    assert "It leaves no model for chain default" in words(app)
+def test_the_worst_model_comes_first_and_its_name_stays_text(open_page, serve_provider):
+    a, b = serve_provider("Hi"), serve_provider("Hi")
+    c = serve_provider(Fail("auth"), models=("<b>model</b> of a long name",))
+    settings = chain_settings(a, b, c)
+    for model in settings.models_of("default")[1:]:
+        send(settings, target=model)
+    app = open_page("health", settings)
+    assert rows(app) == ["c/<b>model</b> of a long name", "b/model", "a/model"]
+    assert "Breaker openc/<b>model</b> of a long nameKey rejected" in words(app)
+
+
+def test_a_drain_warns_when_the_other_model_s_breaker_is_open(open_page, serve_provider):
+    settings = chain_settings(serve_provider("Hi"), serve_provider(Fail("auth")))
+    app = open_page("health", settings)
+    assert not app.button(key="details a/model").click().run().warning
+    send(settings, target="b/model")
+    app.button(key="details a/model").click().run()
+    assert "no model for chain default, so those calls will fail. b/model: breaker" in words(app)
+
+
+def test_a_chain_with_every_model_drained_is_the_verdict(open_page, serve_provider):
+    settings = chain_settings(serve_provider("Hi"))
+    send(settings)
+    app = open_page("health", settings)
+    assert "Requests are answered" in words(app)
+    operate(open_page.engine).drain("a", reason="Moving", seconds=600)
+    assert "No model can answer for chain default" in words(app.run())
 
 
 def test_the_probes_schedule_opens_after_the_settings_have_changed(open_page, serve_provider):
@@ -82,15 +112,17 @@ def test_while_the_database_fails_the_last_figures_stay_with_their_age(open_page
     with open_page.engine.db.write() as connection:
         connection.execute(text("ALTER TABLE atlas_log_counts RENAME TO elsewhere"))
     app.run()
-    assert "These figures are from" in words(app) and "none of 1 request failed" in words(app)
+    assert "These figures are from" in words(app) and "None of 1 request failed" in words(app)
+    assert "The present state is unknown" in words(app)
 
 
 def test_a_backup_whose_limit_is_too_low_does_not_hold(open_page, serve_provider):
     settings = chain_settings(serve_provider("Hi"), serve_provider("Hi"))
     send(settings, 6)
     app = open_page("health", settings.edited({("providers", "b", "rpm"): 2}))
-    assert "Not for chain default: the backups' limits are too low" in words(app)
+    assert "The backups' limits are too low for the traffic of chain default" in words(app)
     assert "b would be at 2 of 2 requests a minute" in words(app)
+    app.button(key="details b/model").click().run()
     assert [bar.proto.text for bar in app.get("progress")] == [
         ":gray[Using 0 of 2 requests a minute]"
     ]

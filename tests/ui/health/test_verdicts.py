@@ -1,0 +1,63 @@
+"""What the page concludes, from real traffic that is read some time later."""
+
+from contextlib import suppress
+
+import pytest
+
+from atlas_core import errors
+from atlas_core.providers.scripted import Fail
+from atlas_core.ui import theme
+from atlas_core.ui.health import backups, recovery, verdict
+from tests.monitoring.conftest import Process
+from tests.support.app import save_settings
+from tests.support.provider import chain_settings
+from tests.support.services import operate
+
+
+@pytest.fixture
+def server(serve_provider):
+    """Its `providers` are those of the chain's two models."""
+    providers = serve_provider("Hi"), serve_provider("Hi")
+    save_settings(chain_settings(*providers, retry={"max_attempts": 1}))
+    with Process() as process:
+        process.providers = providers
+        yield process
+
+
+def test_the_verdict_is_about_now_whatever_the_span(server):
+    def seen(later=0):
+        return verdict.of(server.health(later=later, span=86400), server.engine.settings)
+
+    assert seen() == (theme.NEUTRAL, "No recent requests")
+    server.send(3)
+    assert seen() == (theme.GOOD, "Requests are answered")
+    assert seen(later=400) == (theme.NEUTRAL, "No recent requests")
+    for provider in server.providers:
+        provider.script(Fail("server"), "Hi")
+    server.send()
+    assert seen() == seen(later=130) == (theme.BAD, "Requests are failing")
+    server.send()
+    assert seen(later=130) == (theme.WARNING, "Requests were failing until 2 minutes ago")
+
+
+def test_a_backup_holds_only_while_its_latest_result_is_good(server):
+    def after_drill():
+        with suppress(errors.AllModelsFailedError):
+            server._portal.call(operate(server.engine).drill("default", "b/model"))
+        return backups.verdict(server.health(), server.engine.settings)
+
+    assert after_drill() == "Each chain has a backup that answered lately."
+    assert "A drill proves it" in backups.verdict(server.health(later=1000), server.engine.settings)
+    server.providers[1].script(Fail("server"))
+    assert after_drill() == "No backup is left for chain default."
+    server.providers[1].script("Hi", Fail("server"), "Hi")
+    server.send(3, "b/model")
+    assert after_drill() == "The backups of chain default are failing some attempts."
+
+
+def test_a_recovery_is_named_with_its_time(server):
+    server.providers[0].script(*[Fail("server")] * 4, "Hi")
+    server.send(5)
+    assert recovery.verdict(server.health()) == "a/model is still failing some attempts."
+    server.send(19)
+    assert recovery.verdict(server.health(later=130)) == "a/model is back, since 2 minutes ago."
