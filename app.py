@@ -2,6 +2,9 @@
 
 import streamlit as st
 from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import RedirectResponse
+from starlette.routing import Route
 
 from atlas_core.server.dashboard import DashboardAccess
 from atlas_core.server.middleware import AccessMiddleware
@@ -13,10 +16,15 @@ def main() -> None:
     frame.draw()
 
 
+def to_chat(request: Request) -> RedirectResponse:
+    """Streamlit serves the default page at the root alone."""
+    return RedirectResponse(f"/?{request.url.query}".removesuffix("?"))
+
+
 access = DashboardAccess()
 app = st.App(
     main,
-    routes=[downloads.ROUTE],
+    routes=[downloads.ROUTE, Route("/chat", to_chat)],
     middleware=[Middleware(AccessMiddleware, admit=access.admit)],
     lifespan=access.lifespan,
     on_script_error=frame.explain,

@@ -48,6 +48,11 @@ def literal(text: object, limit: int | None = None) -> str:
     return _ADDRESS.sub(rf"\g<0>{_EMPTY_SPAN}", _PUNCTUATION.sub(r"\\\g<0>", line))
 
 
+def naming(action: str, subject: object) -> str:
+    """A label for one of a list's like buttons. Only a screen reader gets the `subject`."""
+    return f"{action} *{literal(subject)}*"  # The style sheet hides a button's emphasis.
+
+
 def in_chart(text: object, limit: int | None = None) -> str:
     """One line that reads as it is in a plotly figure, which takes HTML tags and templates."""
     escaped = html.escape(shorten(text, limit), quote=False)

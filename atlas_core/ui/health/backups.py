@@ -12,7 +12,7 @@ from atlas_core.monitoring.tiles import USABLE, WORKING
 from atlas_core.settings import ProbeSettings, Settings
 from atlas_core.ui import fields, format, save, session
 from atlas_core.ui.health import actions, cells, headroom, wording
-from atlas_core.ui.text import literal
+from atlas_core.ui.text import literal, naming
 
 
 def verdict(health: Health, settings: Settings) -> str:
@@ -52,7 +52,7 @@ def _chain(name: str, models: list[str], health: Health, settings: Settings) -> 
         row.markdown(f"**{literal(name)}** &nbsp;:small[:gray[share of answers]]", width="stretch")
         if len(models) > 1:
             ask = partial(actions.ask, partial(actions.drill, name, models[1:]))
-            row.button("Drill", key=f"drill {name}", size="small", on_click=ask)
+            row.button(naming("Drill", f"chain {name}"), key=f"drill {name}", size="small", on_click=ask)
         answers = Counter[str]()
         for flow in health.flows:
             if (flow.chain, flow.kind) == (name, "ok"):

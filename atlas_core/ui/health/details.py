@@ -35,7 +35,7 @@ def _state(name: str, span: int, traffic: Shown) -> None:
     row = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
     actions.buttons(row, tile)
     own = health.span.replace(providers=(name,))
-    row.page_link("pages/log.py", label="Log", query_params=log_query(own))
+    row.page_link("pages/log.py", label="Open in the log", query_params=log_query(own))
     actions.show_test(name)
     if provider is not tile:
         with st.container(gap="xsmall"):

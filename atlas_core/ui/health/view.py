@@ -19,7 +19,7 @@ _USUAL = "health.usual"
 
 def draw() -> None:
     st.html(Path(__file__).with_name("style.css"))
-    row = st.container(horizontal=True, vertical_alignment="center")
+    row = st.container(key="health-top", horizontal=True, vertical_alignment="center")
     with row.container(width="stretch"):
         notices.heading("Health", "What users see now, and which models are the cause.")
     span = row.segmented_control(

@@ -43,6 +43,7 @@ def test_an_outage_is_seen_reported_drained_traced_and_resolved(
         atlas.text("default", "Hello")
         expect(first).to_contain_text("Healthy")
         page.get_by_role("button", name="Drill").click()
+        expect(dialog.get_by_role("radio", name="b/model")).to_be_checked()
         dialog.get_by_role("button", name="Run the drill").dblclick(delay=100)
         expect(dialog).to_contain_text("b/model answered in")
         expect(backup).to_contain_text("Healthy")
