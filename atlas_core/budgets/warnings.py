@@ -2,16 +2,45 @@
 
 from collections.abc import Iterator
 
-from atlas_core.budgets.admission import LEAST_OUTPUT_TOKENS
+from atlas_core.budgets.admission import LEAST_OUTPUT_TOKENS, Demand, fits
+from atlas_core.budgets.caps import Cap
 from atlas_core.common.model_name import ModelName
 from atlas_core.providers.endpoint import resolve
-from atlas_core.providers.prices import model_facts
+from atlas_core.providers.prices import ModelFacts, model_facts
+from atlas_core.records.keys import GatewayKey
 from atlas_core.settings import BudgetSettings, Settings
 
 
 def budget_warnings(settings: Settings) -> list[str]:
     """Sentences in plain text, to show when the settings are checked or saved."""
     return [*_unpriced(settings), *_ineffective(settings), *_same_models(settings)]
+
+
+def key_warnings(settings: Settings, key: GatewayKey) -> list[str]:
+    """Why calls with this gateway key would be refused, even with nothing spent."""
+    chains = [name for name in key.chains or settings.chains if name in settings.chains]
+    found = [f"Its chain {name} no longer exists." for name in key.chains if name not in chains]
+    chains += [
+        settings.all_agents[name].chain for name in key.agents if name in settings.all_agents
+    ]
+    models = {model for chain in chains for model in settings.models_of(chain)}
+    for name, budget in settings.budgets.items():
+        if budget.per != "key" or budget.when_spent or key.name not in (budget.only or [key.name]):
+            continue
+        cap = Cap(name, budget, key.name)
+        least = [Demand.of(_facts(settings, each), 1, LEAST_OUTPUT_TOKENS, 0) for each in models]
+        usable = [demand.most for demand in least if demand.priced or budget.usd is None]
+        if least and not usable:
+            found.append(
+                f"Budget “{name}” refuses its calls: it caps dollars, and none of the models has "
+                "a price. Set prices on the Providers page, or cap tokens."
+            )
+        elif least and not any(fits(need, cap) for need in usable):
+            found.append(
+                f"Budget “{name}” is too small: a call needs room for {LEAST_OUTPUT_TOKENS:,} "
+                "tokens of output, unless it sets a lower limit. Raise it on the Budgets page."
+            )
+    return found
 
 
 def _unpriced(settings: Settings) -> Iterator[str]:
@@ -21,7 +50,7 @@ def _unpriced(settings: Settings) -> Iterator[str]:
             for model in _models_under(settings, budget):
                 budgets_of.setdefault(model, []).append(name)
     for model, names in budgets_of.items():
-        if not _is_priced(settings, model):
+        if not _facts(settings, model).priced:
             caps = "cap of budget" if len(names) == 1 else "caps of budgets"
             yield (
                 f"{model} is unpriced, so it is skipped under the dollar {caps} "
@@ -74,8 +103,8 @@ def _models_under(settings: Settings, budget: BudgetSettings) -> list[str]:
     return list(dict.fromkeys(models))
 
 
-def _is_priced(settings: Settings, model: str) -> bool:
+def _facts(settings: Settings, model: str) -> ModelFacts:
     name, model_id = ModelName.parse(model)
     provider = settings.all_providers[name]
     endpoint = resolve(name, provider, {}, {})
-    return model_facts(endpoint, model_id, provider.models.get(model_id)).priced
+    return model_facts(endpoint, model_id, provider.models.get(model_id))

@@ -61,11 +61,15 @@ def create(
             lifetime=lifetime,
             secret=secret,
         )
+        [warnings] = [each.warnings for each in service.all() if each.key.name == name]
+    state = "created" if warnings else "ready"
     if secret:
-        say(f"Key {name} is ready. Clients go on sending the secret that they have.")
+        say(f"Key {name} is {state}. Clients go on sending the secret that they have.")
     else:
         print(key)
-        say(f"Key {name} is ready. Keep it now: it cannot be shown again.")
+        say(f"Key {name} is {state}. Keep it now: it cannot be shown again.")
+    for warning in warnings:
+        say(warning)
 
 
 @app.command("list")
@@ -78,9 +82,8 @@ def list_keys() -> None:
     if not keys:
         say("There is no key yet. Make one with: atlas keys create NAME")
         return
-    rows = [
-        ("NAME", "STATE", "ENDS IN", "CHAINS", "AGENTS", "BUDGET", "RATE", "EXPIRES", "CREATED")
-    ]
+    heads = ("NAME", "STATE", "ENDS IN", "CHAINS", "AGENTS", "BUDGET", "RATE", "EXPIRES", "CREATED")
+    rows = [(*heads, "LAST USED")]
     rows += [
         (
             key.name,
@@ -92,8 +95,9 @@ def list_keys() -> None:
             key.rates or "any",
             _moment(key.expires) if key.expires else "never",
             f"{_moment(key.created)} by {key.author}",
+            _moment(last_used) if last_used else "never",
         )
-        for key, budgets in keys
+        for key, budgets, _, last_used, *_ in keys
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:

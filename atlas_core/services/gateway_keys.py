@@ -1,27 +1,44 @@
 """Making, listing and revoking gateway keys."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from atlas_core.access import Role
+from atlas_core.budgets.caps import metered_traffic
+from atlas_core.budgets.warnings import key_warnings
 from atlas_core.common.durations import DAY
 from atlas_core.errors import ChainNotFoundError, SettingsError
 from atlas_core.records.keys import GatewayKey
+from atlas_core.records.log_filter import LogFilter
 from atlas_core.services.base import EngineService, requires
 from atlas_core.settings import ModelSettings, Settings
 from atlas_core.settings.files import validated
-from atlas_core.store.gateway_keys import GatewayKeys
+from atlas_core.store.gateway_keys import GatewayKeys, digest_of
+from atlas_core.store.log.totals import spend
 from atlas_core.store.settings import SettingsHistory
 
 LONGEST_LIFETIME_DAYS = 36_500
+SPEND_DAYS = 30
 
 
 class ListedKey(NamedTuple):
-    """A gateway key with its caps."""
+    """A gateway key with its caps and its use."""
 
     key: GatewayKey
     #: In words, such as "$5 per day"; empty where it has none.
     budgets: str
+    #: Why its calls would be refused.
+    warnings: list[str]
+    #: When one of its calls last reached a model, the sandbox's too.
+    last_used: float | None
+    #: The real spend under its name in the last `SPEND_DAYS`, and the attempts that it leaves out.
+    usd: Decimal
+    unpriced: int
+
+    def has_secret(self, secret: str) -> bool:
+        """Whether `secret` is this key's."""
+        return self.key.digest == digest_of(secret.encode())
 
 
 class GatewayKeyService(EngineService):
@@ -30,9 +47,24 @@ class GatewayKeyService(EngineService):
     @requires(Role.ADMIN)
     def all(self) -> list[ListedKey]:
         """By name, the revoked keys too."""
-        settings = self._engine.settings
-        keys = GatewayKeys(self._engine.db).all()
-        return [ListedKey(key, _describe_budgets(settings, key.name)) for key in keys]
+        db, now = self._engine.db, self._engine.clock.now()
+        # The engine's copy may not have the budget of a key that was made a moment ago.
+        settings = self._saved()[1]
+        last = {each.key: each.last_seen for each in spend(db, LogFilter(traffic=()), by=("key",))}
+        month = LogFilter(
+            since=(now // DAY - SPEND_DAYS + 1) * DAY, traffic=metered_traffic("key", False)
+        )
+        spent = {each.key: (each.cost, each.unpriced) for each in spend(db, month, by=("key",))}
+        return [
+            ListedKey(
+                key,
+                _describe_budgets(settings, key.name),
+                key_warnings(settings, key) if key.state(now) == "active" else [],
+                last[key.name] if last.get(key.name, 0) >= key.created else None,
+                *spent.get(key.name, (Decimal(0), 0)),
+            )
+            for key in GatewayKeys(db).all()
+        ]
 
     @requires(Role.ADMIN)
     def create(
@@ -59,8 +91,7 @@ class GatewayKeyService(EngineService):
         validated(ModelSettings, {"rpm": rpm, "tpm": tpm})
         if lifetime is not None and not 0 < lifetime <= LONGEST_LIFETIME_DAYS * DAY:
             raise SettingsError("A key must expire in the future, and within 100 years.")
-        revision = history.latest_number()
-        settings = history.get(revision).settings if revision else Settings()
+        revision, settings = self._saved()
         for chain in chains:
             if chain not in settings.chains:
                 raise ChainNotFoundError(chain, list(settings.chains))
@@ -83,9 +114,17 @@ class GatewayKeyService(EngineService):
         )
 
     @requires(Role.ADMIN)
-    def revoke(self, name: str) -> None:
-        """Stop a key from working. Raises NotFoundError unless an active key has this name."""
-        GatewayKeys(self._engine.db).revoke(name, author=self._author)
+    def revoke(self, name: str, *, digest: str | None = None) -> None:
+        """Stop a key from working. Raises NotFoundError unless an active key has this name.
+
+        With the key's `digest`, it can be repeated, and never hits a newer key of that name.
+        """
+        GatewayKeys(self._engine.db).revoke(name, author=self._author, digest=digest)
+
+    def _saved(self) -> tuple[int, Settings]:
+        history = SettingsHistory(self._engine.db)
+        revision = history.latest_number()
+        return revision, history.get(revision).settings if revision else Settings()
 
 
 def budget_name(key: str) -> str:

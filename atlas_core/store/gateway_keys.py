@@ -80,10 +80,15 @@ class GatewayKeys:
             )
         return token
 
-    def revoke(self, name: str, *, author: str) -> None:
+    def revoke(self, name: str, *, author: str, digest: str | None = None) -> None:
+        """With `digest`, only that very key, and nothing happens if it has gone already."""
         change = update(GATEWAY_KEYS).where(GATEWAY_KEYS.c.name == name, _ACTIVE)
+        if digest:
+            change = change.where(GATEWAY_KEYS.c.digest == digest)
         with self._db.write(_LOCK) as connection:
             if not connection.execute(change.values(revoked=time.time())).rowcount:
+                if digest:
+                    return
                 raise GatewayKeyNotFoundError(name, [k.name for k in _keys(connection, _ACTIVE)])
             audit.record(connection, author=author, action="gateway_key.revoke", subject=name)
 

@@ -55,6 +55,16 @@ def go_to(page, title):
     settle(page)
 
 
+def double_click(target, gap_ms=300):
+    """Two clicks at one place on the screen, whatever has moved there between them."""
+    target.hover()
+    mouse = target.page.mouse
+    for _ in range(2):
+        mouse.down()
+        mouse.up()
+        target.page.wait_for_timeout(gap_ms)
+
+
 def send(page, text):
     box = page.get_by_placeholder("Send a message")
     box.fill(text)

@@ -1,122 +1,105 @@
-"""The list of gateway keys, and the dialogs that make and revoke one."""
+"""The list of gateway keys, and the dialog that revokes one."""
 
 import streamlit as st
 
-from atlas_core.common.durations import DAY
-from atlas_core.services.gateway_keys import LONGEST_LIFETIME_DAYS, ListedKey
-from atlas_core.ui import format, notices, session
-from atlas_core.ui.gateway import snippets
-from atlas_core.ui.text import literal
+from atlas_core.services.gateway_keys import SPEND_DAYS, ListedKey
+from atlas_core.ui import format, notices, save, session
+from atlas_core.ui.gateway import new_key
+from atlas_core.ui.text import literal, naming, plain
 
-_PERIODS = ("hour", "day", "month")
+_SHOWN = 25
 
 
 def draw() -> None:
     keys = session.services().gateway_keys.all()
-    active = [key for key, _ in keys if not key.revoked]
-    if not keys:
-        actions = notices.empty(
-            "No key yet",
-            "Every request to the gateway needs one. Give each program its own, so that it can "
-            "have its own budget and be revoked alone.",
-            icon=":material/key:",
-        )
-    else:
-        actions = st.container(horizontal=True, vertical_alignment="center")
-        actions.subheader("Keys", anchor=False)
-        _table(sorted(keys, key=lambda each: each.key.state(session.now())))
-    if actions.button("Create a key", type="primary", icon=":material/add:"):
-        _create()
-    if active and actions.button("Revoke a key", icon=":material/block:"):
-        _revoke([key.name for key in active])
-
-
-def _table(keys: list[ListedKey]) -> None:
-    zone = session.viewer().zone
-    rows = [
-        {
-            "Name": key.name,
-            "State": key.state(session.now()).capitalize(),
-            "Key": f"…{key.ending}",
-            "Chains": ", ".join(key.chains) or "All, and any model",
-            "Agents": ", ".join(key.agents) or "None",
-            "Budget": budgets or "None",
-            "Rate": key.rates or "Any",
-            "Expires": format.moment(key.expires, zone) if key.expires else "Never",
-            "Created": f"{format.moment(key.created, zone)} by {key.author}",
-        }
-        for key, budgets in keys
-    ]
-    st.dataframe(rows, hide_index=True)
-
-
-@st.dialog("Create a key", width="medium", on_dismiss="rerun")
-def _create() -> None:
-    place = st.empty()
-    with place.form("gateway.create", border=False):
-        name = st.text_input("Name", placeholder="billing-service", max_chars=60).strip()
-        chains = st.multiselect(
-            "Limit to chains", list(session.settings().chains), placeholder="All chains and models"
-        )
-        agents = st.multiselect(
-            "Let it run agents",
-            list(session.settings().all_agents),
-            placeholder="None",
-            help="As the model `agent/NAME`. The key's holder can then make the agent use every "
-            "tool that needs no approval, except those that run code or read the log.",
-        )
-        left, middle, right = st.columns(3)
-        usd = left.number_input("Budget in dollars", 0.0, value=None, placeholder="No cap")
-        tokens = middle.number_input("Budget in tokens", 0, value=None, placeholder="No cap")
-        period = right.selectbox("Per", _PERIODS, index=1, help="Edit it later under Budgets.")
-        left, middle, right = st.columns(3)
-        rpm = left.number_input("Requests a minute", 1, value=None, placeholder="No limit")
-        tpm = middle.number_input("Tokens a minute", 1, value=None, placeholder="No limit")
-        days = right.number_input(
-            "Expires in days", 1, LONGEST_LIFETIME_DAYS, value=None, placeholder="Never"
-        )
-        secret = st.text_input(
-            "Existing secret",
-            type="password",
-            autocomplete="off",
-            placeholder="Leave empty, and Atlas makes one",
-            help="A key that your programs send already, such as one from another gateway.",
-        ).strip()
-        if not st.form_submit_button("Create", type="primary"):
-            return
-    capped = usd is not None or tokens is not None
-    budget = {"usd": usd, "tokens": tokens, "period": period} if capped else None
-    with notices.reported():
-        key = session.services().gateway_keys.create(
-            name,
-            chains=chains,
-            agents=agents,
-            budget=budget,
-            rpm=rpm,
-            tpm=tpm,
-            lifetime=days and days * DAY,
-            secret=secret or None,
-        )
-        if secret:
-            notices.confirm(f"Key {name} is ready.")
-            st.rerun()
-        # Drawn in this run alone, so that the key is kept nowhere.
-        with place.container():
-            st.success(
-                f"Key {literal(name)} is ready. Copy it now: it cannot be shown again.",
-                icon=":material/check_circle:",
+    with st.container():
+        new_key.show_secrets(keys)
+    with st.container():
+        if keys:
+            actions = st.container(horizontal=True, vertical_alignment="center")
+            actions.subheader("Keys", anchor=False)
+            _listing(keys)
+        else:
+            actions = notices.empty(
+                "No key yet",
+                "Every request to the gateway needs one. Give each program its own, so that it "
+                "can have its own budget and be revoked alone.",
+                icon=":material/key:",
             )
-            st.code(key, language=None, wrap_lines=True)
-            targets = [*(f"agent/{agent}" for agent in agents), *chains, snippets.first_target()]
-            snippets.draw(targets[0], key)
+    if actions.button("Create a key", type="primary", icon=":material/add:"):
+        new_key.dialog()
 
 
-@st.dialog("Revoke a key")
-def _revoke(names: list[str]) -> None:
-    name = st.selectbox("Key", names, index=None, placeholder="Choose a key")
-    st.caption("Its requests are refused within 2 seconds. This cannot be undone.")
-    if st.button("Revoke", type="primary", disabled=name is None) and name:
+def _listing(keys: list[ListedKey]) -> None:
+    if len(keys) > _SHOWN:
+        wanted = st.text_input("Find a key by its name or ending", icon=":material/search:")
+        keys = [
+            each
+            for each in keys
+            if wanted.strip().lower() in f"{each.key.name} {each.key.ending}".lower()
+        ]
+    keys = sorted(keys, key=lambda each: each.key.state(session.now()))
+    for listed in keys[:_SHOWN]:
+        _row(listed)
+    if len(keys) > _SHOWN:
+        st.caption(f"And {len(keys) - _SHOWN:,} more.")
+
+
+def _row(listed: ListedKey) -> None:
+    key, state = listed.key, listed.key.state(session.now())
+    with st.container(border=True, gap="xsmall"):
+        row = st.container(horizontal=True, vertical_alignment="center", wrap=False)
+        badge = f":{'green' if state == 'active' else 'gray'}-badge[{state.capitalize()}]"
+        title = f"**{literal(key.name)}** &nbsp;:gray[…{literal(key.ending)}] &nbsp;{badge}"
+        row.markdown(title, width="stretch", wrap=True)
+        label = naming("Revoke", f"key {key.name}")
+        if not key.revoked and row.button(label, key=f"revoke {key.digest}", size="small"):
+            _revoke(listed)
+        with st.container(gap=None):
+            plain(_use(listed))
+            plain(" · ".join(_terms(listed)), muted=True)
+        for warning in listed.warnings:
+            save.warn(warning)
+
+
+def _use(listed: ListedKey) -> str:
+    if listed.last_used is None:
+        return "None of its calls has reached a model yet."
+    unpriced = f", plus {format.plural(listed.unpriced, 'unpriced attempt')}" * bool(
+        listed.unpriced
+    )
+    return (
+        f"Last used {format.ago(session.now() - listed.last_used)}. "
+        f"Spent {format.money(listed.usd)} in {SPEND_DAYS} days{unpriced}."
+    )
+
+
+def _terms(listed: ListedKey) -> list[str]:
+    key, zone = listed.key, session.viewer().zone
+    terms = [
+        f"Chains: {', '.join(key.chains)}" if key.chains else "All chains and models",
+        f"Agents: {', '.join(key.agents)}" if key.agents else "",
+        f"Budget: {listed.budgets}" if listed.budgets else "No budget",
+        key.rates,
+        f"Created {format.moment(key.created, zone)} by {key.author}",
+    ]
+    if key.revoked:
+        terms.append(f"Revoked {format.moment(key.revoked, zone)}")
+    elif key.expires:
+        terms.append(f"Valid until {format.moment(key.expires, zone)}")
+    return list(filter(None, terms))
+
+
+@st.dialog("Revoke a key", on_dismiss="rerun")
+def _revoke(listed: ListedKey) -> None:
+    key = listed.key
+    st.markdown(
+        f"Every program that sends key **{literal(key.name)}** (…{literal(key.ending)}) is "
+        "refused within 2 seconds. This cannot be undone."
+    )
+    plain(_use(listed))
+    if st.button("Revoke", type="primary"):
         with notices.reported():
-            session.services().gateway_keys.revoke(name)
-            notices.confirm(f"Key {name} is revoked.")
+            session.services().gateway_keys.revoke(key.name, digest=key.digest)
+            notices.confirm(f"Key {key.name} (…{key.ending}) is revoked.")
             st.rerun()

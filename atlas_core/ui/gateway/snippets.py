@@ -26,7 +26,6 @@ def draw(target: str, key: str | None = None) -> None:
     """With no `key`, the snippets read one from the environment."""
     origin = urljoin(st.context.url or "http://127.0.0.1:8501", "/").removesuffix("/")
     snippets = snippets_for(origin, target, key)
-    # Tabs change with no rerun, which would take a new key off the screen.
     for tab, snippet in zip(st.tabs(list(snippets)), snippets.values(), strict=True):
         tab.code(snippet.code, language=snippet.language)
         if snippet.note:

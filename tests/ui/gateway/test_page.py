@@ -1,12 +1,12 @@
 import httpx
 from playwright.sync_api import expect
 
-from tests.support.app import eventually
-from tests.support.browser import settle
+from tests.support.app import eventually, run_atlas
+from tests.support.browser import double_click, new_page, settle
 
 
-def test_a_key_is_made_shown_once_used_and_revoked(serve_atlas, page):
-    server = serve_atlas()
+def test_a_key_is_made_by_a_double_click_shown_used_and_revoked_on_a_phone(serve_atlas, browser):
+    server, page = serve_atlas(), new_page(browser, viewport={"width": 390, "height": 844})
     page.goto(f"{server.url}/gateway")
     expect(page.get_by_text("No key yet")).to_be_visible()
     settle(page)
@@ -20,14 +20,14 @@ def test_a_key_is_made_shown_once_used_and_revoked(serve_atlas, page):
     page.get_by_role("option", name="assistant").click()
     dialog.get_by_label("Name").click()
     dialog.get_by_label("Budget in tokens").fill("0")
-    dialog.get_by_role("button", name="Create").click()
-    expect(dialog.get_by_role("alert").or_(dialog.get_by_role("status"))).to_contain_text(
-        "cannot be shown again"
-    )
-    dialog.get_by_role("tab", name="OpenAI").click()
-    expect(dialog.get_by_role("tabpanel")).to_contain_text(f'base_url="{server.url}/v1"')
-    expect(dialog.get_by_role("tabpanel")).to_contain_text('model="agent/assistant"')
-    key = dialog.locator("code").first.inner_text()
+    double_click(dialog.get_by_role("button", name="Create"))
+    panel = page.locator('[class*="st-key-secret-"]')
+    expect(panel).to_contain_text("cannot be shown again")
+    expect(panel).to_contain_text("Budget “key shop” is too small")
+    panel.get_by_role("tab", name="OpenAI").click()
+    expect(panel.get_by_role("tabpanel")).to_contain_text(f'base_url="{server.url}/v1"')
+    expect(panel.get_by_role("tabpanel")).to_contain_text('model="agent/assistant"')
+    key = panel.locator("code").first.inner_text()
 
     def status():
         hello = {"model": "agent/assistant", "messages": [{"role": "user", "content": "Hello"}]}
@@ -36,12 +36,12 @@ def test_a_key_is_made_shown_once_used_and_revoked(serve_atlas, page):
         return httpx.post(url, json=hello, headers=headers, timeout=60).status_code
 
     assert status() == 429
-    dialog.get_by_role("button", name="Close").click()
-    page.get_by_role("button", name="Revoke a key").click()
-    dialog.get_by_role("combobox").click()
-    page.get_by_role("option", name="shop").click()
+    page.get_by_role("button", name="Hide key shop").click()
+    expect(panel).to_be_hidden()
+    page.get_by_role("button", name="Revoke key shop").click()
+    expect(dialog).to_contain_text(f"key shop (…{key[-4:]})")
     assert key not in page.content()
-    dialog.get_by_role("button", name="Revoke").click()
+    double_click(dialog.get_by_role("button", name="Revoke"))
     eventually(lambda: status() == 401)
 
 
@@ -60,11 +60,16 @@ def test_a_key_gets_limits_an_expiry_and_an_existing_secret(serve_atlas, page):
     expect(dialog.get_by_text("too easy to guess")).to_be_visible()
     dialog.locator("input[type=password]").fill(secret)
     dialog.get_by_role("button", name="Create").click()
-    expect(page.get_by_text("Key old is ready.")).to_be_visible()
-    expect(page.get_by_test_id("stDataFrame")).to_contain_text("1 rpm")
+    expect(page.get_by_text("Key old is created.")).to_be_visible()
+    expect(page.get_by_text("1 rpm")).to_be_visible()
 
     hello = {"model": "default", "messages": [{"role": "user", "content": "Hello"}]}
     with httpx.Client(headers={"x-api-key": secret}, timeout=60) as http:
         answers = [http.post(f"{server.url}/v1/chat/completions", json=hello) for _ in range(2)]
     assert [answer.status_code for answer in answers] == [200, 429]
     assert secret not in page.content()
+    eventually(lambda: "never" not in run_atlas("keys", "list").stdout)
+    page.reload()
+    expect(page.get_by_text("Last used")).to_be_visible()
+    moved = httpx.get(f"{server.url}/chat?chat=7", timeout=60)
+    assert (moved.status_code, moved.headers["location"]) == (307, "/?chat=7")
