@@ -9,6 +9,9 @@ from urllib.parse import urlsplit
 from atlas_core.access.identity import person
 from atlas_core.errors import SettingsError
 
+#: Carries the reason for a failed sign-in to the page that offers another.
+FAILURE_COOKIE = "atlas_sign_in_failure"
+
 _HOW_TO = (
     "To set up sign-in, set ATLAS_URL and ATLAS_ADMINS, and either ATLAS_OIDC_ISSUER, "
     "ATLAS_OIDC_CLIENT_ID and ATLAS_OIDC_CLIENT_SECRET for OpenID Connect, or "
@@ -75,7 +78,7 @@ def sign_in_from(environ: Mapping[str, str]) -> SignIn | None:
         needed += ["ATLAS_PROXY_ADDRESSES", "ATLAS_PROXY_USER_HEADER"]
     if missing := [name for name in needed if not _items(given.get(name, ""))]:
         raise SettingsError(f"Sign-in also needs {', '.join(missing)} (see docs/team.md).")
-    admins = frozenset(map(person, _items(given["ATLAS_ADMINS"])))
+    admins = frozenset(map(person, _items(given["ATLAS_ADMINS"].replace(";", ","))))
     return SignIn(_origin(given["ATLAS_URL"]), admins, _oidc(given) if oidc else _proxy(given))
 
 

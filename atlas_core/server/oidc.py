@@ -10,12 +10,16 @@ from starlette.requests import HTTPConnection
 from starlette.types import Message, Send
 
 from atlas_core.access.identity import Identity
-from atlas_core.access.sign_in import Oidc
+from atlas_core.access.sign_in import FAILURE_COOKIE, Oidc
 from atlas_core.errors import SettingsError
 from atlas_core.server import streamlit_internals
 
 _LOGIN, _CALLBACK = "/auth/login", "/oauth2callback"
 _LINK_COOKIE = "atlas_link"
+_OUTAGES = ("server_error", "temporarily_unavailable")
+_LONGEST_WORDS = 300
+_EXPIRED = "That sign-in took too long, or began in another browser. Sign in again."
+_ADVICE = "Try again in a moment. If it lasts, tell an admin: the server's output has the details."
 
 
 def configure(url: str, oidc: Oidc, signing_key: bytes) -> None:
@@ -44,17 +48,27 @@ def identity_of(request: HTTPConnection, oidc: Oidc) -> Identity | None:
 
 
 def returning(request: HTTPConnection, url: str, send: Send) -> Send:
-    """Ends a sign-in on the page where it began, such as an alert's link, not on the chat."""
+    """Ends a sign-in on the page where it began, such as an alert's link, not on the chat.
+
+    One that fails ends there too, with the reason, which Streamlit only logs.
+    """
     path = request.scope["path"]
+    remembered = unquote(request.cookies.get(_LINK_COOKIE, ""))
+    link = request.headers.get("referer", "") if path == _LOGIN else remembered
+    way_back = quote(link if link.startswith(f"{url}/") else f"{url}/", safe="%/:=&?+,@[]")
 
     async def send_changed(message: Message) -> None:
         if message["type"] == "http.response.start":
             headers = MutableHeaders(scope=message)
             if path == _LOGIN:
-                headers.append("set-cookie", _link_cookie(request.headers.get("referer", ""), 900))
-            elif (link := unquote(request.cookies.get(_LINK_COOKIE, ""))).startswith(f"{url}/"):
-                headers["location"] = quote(link, safe="%/:=&?+,@[]")
-                headers.append("set-cookie", _link_cookie("", 0))
+                failure = _login_failure(message["status"], headers)
+            else:
+                failure = _callback_failure(request, headers)
+            goes_on = path == _LOGIN and not failure
+            if not goes_on:
+                message["status"], headers["location"] = 302, way_back
+            headers.append("set-cookie", _cookie(_LINK_COOKIE, link * goes_on, _CALLBACK, 900))
+            headers.append("set-cookie", _cookie(FAILURE_COOKIE, failure, "/", 60))
             if url.startswith("https:"):
                 # Streamlit's own would also travel over plain HTTP.
                 message["headers"] = [
@@ -66,6 +80,26 @@ def returning(request: HTTPConnection, url: str, send: Send) -> Send:
     return send_changed if path in (_LOGIN, _CALLBACK) else send
 
 
-def _link_cookie(link: str, seconds: int) -> str:
-    value = quote(link, safe="")
-    return f"{_LINK_COOKIE}={value}; Path={_CALLBACK}; Max-Age={seconds}; HttpOnly; SameSite=Lax"
+def _login_failure(status: int, headers: MutableHeaders) -> str:
+    if status >= 400:
+        return f"Atlas cannot reach your identity provider. {_ADVICE}"
+    return _EXPIRED if headers.get("location", "").startswith("/") else ""
+
+
+def _callback_failure(request: HTTPConnection, headers: MutableHeaders) -> str:
+    if streamlit_internals.signs_in(headers.getlist("set-cookie")):
+        return ""
+    # Anyone can make a link to this address, so its words count only during a sign-in.
+    if _LINK_COOKIE not in request.cookies:
+        return _EXPIRED
+    if not (code := request.query_params.get("error")):
+        return f"Your identity provider did not confirm the sign-in to Atlas. {_ADVICE}"
+    words = ": ".join(filter(None, [code, request.query_params.get("error_description")]))
+    outcome = "failed" if code in _OUTAGES else "refused the sign-in"
+    return f"Your identity provider {outcome}. It said: {words[:_LONGEST_WORDS]}"
+
+
+def _cookie(name: str, value: str, path: str, seconds: int) -> str:
+    """An empty value deletes it."""
+    age = seconds if value else 0
+    return f"{name}={quote(value, safe='')}; Path={path}; Max-Age={age}; HttpOnly; SameSite=Lax"

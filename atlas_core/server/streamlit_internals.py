@@ -2,7 +2,7 @@
 
 import json
 from collections import OrderedDict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -38,6 +38,12 @@ def signed_in_claims(cookies: Mapping[str, str]) -> dict[str, Any] | None:
 
     claims = get_cookie_with_chunks(verified, USER_COOKIE_NAME)
     return dict(json.loads(claims)) if claims else None
+
+
+def signs_in(set_cookies: Iterable[str]) -> bool:
+    """Whether a response with these Set-Cookie headers signs its browser in."""
+    own = (each for each in set_cookies if each.startswith(f"{USER_COOKIE_NAME}="))
+    return any("Max-Age=0" not in each for each in own)
 
 
 def rerun_message() -> bytes:

@@ -1,12 +1,14 @@
 """Signing in and out, and the page for someone who has no role."""
 
+from urllib.parse import unquote
+
 import streamlit as st
 
 from atlas_core.access import Viewer
 from atlas_core.access.identity import SUBJECT_PREFIX
-from atlas_core.access.sign_in import Oidc
+from atlas_core.access.sign_in import FAILURE_COOKIE, Oidc
 from atlas_core.ui import notices, session
-from atlas_core.ui.text import plain
+from atlas_core.ui.text import literal, plain
 
 
 def sign_in_page(viewer: Viewer) -> None:
@@ -19,6 +21,8 @@ def sign_in_page(viewer: Viewer) -> None:
             advice = "Use your organization's account."
             with notices.empty("Sign in to Atlas", advice, icon=":material/lock:"):
                 st.button("Sign in", type="primary", on_click=st.login)
+            if failure := st.context.cookies.get(FAILURE_COOKIE):
+                st.error(literal(unquote(failure)), icon=":material/error:")
 
 
 def badge(viewer: Viewer) -> None:
