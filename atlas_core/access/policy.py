@@ -2,9 +2,11 @@
 
 import threading
 import time
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import get_args
 
-from atlas_core.access.identity import DOMAIN, SUBJECT_PREFIX, Identity, is_email, is_name, person
+from atlas_core.access.identity import SUBJECT_PREFIX, Identity, is_email, person
 from atlas_core.access.roles import Role, Viewer
 from atlas_core.access.sessions import SessionRegistry
 from atlas_core.access.sign_in import SignIn
@@ -44,7 +46,7 @@ class Access:
     @property
     def has_team(self) -> bool:
         """Also for a replica that serves only the gateway, and so may know of no sign-in."""
-        return self.sign_in is not None or bool(self._grants) or self.sessions.has_people
+        return self.sign_in is not None or bool(self._grants) or bool(self.sessions.people)
 
     @property
     def code_role(self) -> Role:
@@ -59,15 +61,21 @@ class Access:
         """The highest of the roles granted to the person, their groups and their domain."""
         if self.sign_in is None or identity is None or not self.is_signed_in(identity):
             return Role.NONE
-        role = max(
-            Role.ADMIN if identity.name in self.sign_in.admins else Role.NONE,
-            self._granted("person", identity.name),
-            self._granted("domain", identity.domain or ""),
-            *(self._granted("group", group) for group in identity.groups),
-        )
+        role = max(self.sources(identity).values())
         if role:
             self.sessions.note(identity.name)
         return role
+
+    def sources(self, identity: Identity) -> Mapping[tuple[Kind | None, str], Role]:
+        """The role that each grant gives this person. ATLAS_ADMINS has the kind None."""
+        grants: list[tuple[Kind, str]] = [("person", identity.name)]
+        grants.append(("domain", identity.domain or ""))
+        grants += [("group", group) for group in identity.groups]
+        is_fixed = self.sign_in is not None and identity.name in self.sign_in.admins
+        return {
+            (None, "ATLAS_ADMINS"): Role.ADMIN if is_fixed else Role.NONE,
+            **{grant: self._granted(*grant) for grant in grants},
+        }
 
     def current(self, viewer: Viewer) -> Viewer:
         """`viewer` with the rights that they hold now."""
@@ -90,16 +98,26 @@ class Access:
         return person(named) if self.key_holds("acting key", key) else f"{named} (via {key.name})"
 
     def grant(self, by: Viewer, kind: Kind, name: str, role: Role) -> None:
-        """Give a role. Raises AccessDeniedError unless `by` is an admin, and SettingsError."""
-        self._require_admin(by)
-        self._rows.set(kind, _spelled(kind, name.strip()), role.label, author=by.name)
-        self.refresh()
+        """Give a role to a name as `names_in` spells it.
 
-    def remove(self, by: Viewer, kind: Kind, name: str) -> None:
-        """Take a role away. Raises AccessDeniedError unless `by` is an admin."""
+        Raises AccessDeniedError unless `by` is an admin, and SettingsError if they would be none.
+        """
         self._require_admin(by)
+        if role < Role.ADMIN:
+            self._keep_admin(by, kind, name)
+        # A key's right is renewed, since it may date from an older key of that name.
+        if self._granted(kind, name) != role or kind in get_args(KeyRight):
+            self._rows.set(kind, name, role.label, author=by.name)
+            self.refresh()
+
+    def remove(self, by: Viewer, kind: Kind, name: str) -> Grant | None:
+        """Take a role away, and return it if there was one. Raises like `grant`."""
+        self._require_admin(by)
+        self._keep_admin(by, kind, name)
+        removed = self._grants.get((kind, name))
         self._rows.remove(kind, name, author=by.name)
         self.refresh()
+        return removed
 
     def let_run_code(self, by: Viewer, role: Role) -> None:
         """Set `code_role`. Raises AccessDeniedError unless `by` is an admin."""
@@ -109,6 +127,16 @@ class Access:
         # Afresh, or an admin who was just removed could give themselves the role again.
         self.refresh()
         self.current(by).require(Role.ADMIN)
+
+    def _keep_admin(self, by: Viewer, kind: Kind, name: str) -> None:
+        if self.sign_in is None or by.identity is None:
+            return
+        held = {source for source, role in self.sources(by.identity).items() if role == Role.ADMIN}
+        if held == {(kind, name)}:
+            raise SettingsError(
+                "That would take away your own admin role, and you could not undo it. "
+                "Ask another admin to do it."
+            )
 
     def key_holds(self, right: KeyRight, key: GatewayKey) -> bool:
         """Whether an admin has given `right` to this gateway key."""
@@ -128,15 +156,3 @@ class Access:
     def _granted(self, kind: Kind, name: str) -> Role:
         grant = self._grants.get((kind, name))
         return Role[grant.role.upper()] if grant else Role.NONE
-
-
-def _spelled(kind: Kind, name: str) -> str:
-    if kind == "domain":
-        if not DOMAIN.fullmatch(name := name.removeprefix("@")):
-            raise SettingsError("Write the domain as it follows the @, such as example.com.")
-        name = name.lower()
-    if not is_name(name):
-        raise SettingsError(f"Give the {kind}'s name, in up to 256 printable characters.")
-    if kind == "person" and "," in name:
-        raise SettingsError("Give one person at a time.")
-    return person(name) if kind == "person" else name

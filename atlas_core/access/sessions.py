@@ -23,9 +23,9 @@ class SessionRegistry:
         self._refreshing = threading.Lock()
 
     @property
-    def has_people(self) -> bool:
-        """Whether anyone has signed in with a role."""
-        return bool(self._people)
+    def people(self) -> frozenset[str]:
+        """The names of those who have signed in with a role."""
+        return self._people
 
     def knows(self, name: str) -> bool:
         """Whether someone of this name has signed in with a role."""

@@ -23,10 +23,10 @@ def access(database):
 
 def test_the_highest_grant_counts_and_signing_in_grants_nothing(access):
     held = [access.role_of(ANA)]
-    access.grant(FIRST, "domain", " @Example.com", Role.USER)
+    access.grant(FIRST, "domain", "example.com", Role.USER)
     held.append(access.role_of(ANA))
     access.grant(FIRST, "group", "sre", Role.OPERATOR)
-    access.grant(FIRST, "person", "Ana@example.com", Role.USER)
+    access.grant(FIRST, "person", ANA.name, Role.USER)
     held.append(access.role_of(ANA))
     access.remove(FIRST, "group", "sre")
     access.remove(FIRST, "domain", "example.com")
@@ -67,8 +67,9 @@ def test_an_admin_who_was_removed_elsewhere_can_change_nothing(access, database)
         access.remove(ana, "group", "sre")
 
 
-def test_every_change_is_audited(access, database):
+def test_every_change_is_audited_once(access, database):
     access.grant(FIRST, "group", "sre", Role.USER)
+    access.grant(FIRST, "group", "sre", Role.OPERATOR)
     access.grant(FIRST, "group", "sre", Role.OPERATOR)
     access.remove(FIRST, "group", "sre")
     access.remove(FIRST, "group", "sre")
@@ -89,10 +90,16 @@ def test_only_admins_run_code_until_one_lets_another_role(access):
     assert access.current(ana).runs_code
 
 
-def test_a_bad_name_is_refused(access):
-    for kind, name in [("domain", "a@b.com"), ("domain", "*"), ("group", " "), ("person", "a, b")]:
-        with pytest.raises(SettingsError):
-            access.grant(FIRST, kind, name, Role.USER)
+def test_an_admin_cannot_take_away_their_own_last_admin_role(access):
+    ana = Viewer(ANA.name, Role.ADMIN, identity=ANA)
+    access.grant(FIRST, "group", "sre", Role.ADMIN)
+    access.grant(FIRST, "person", ANA.name, Role.ADMIN)
+    access.remove(ana, "person", ANA.name)
+    with pytest.raises(SettingsError, match="your own admin role"):
+        access.remove(ana, "group", "sre")
+    with pytest.raises(SettingsError, match="your own admin role"):
+        access.grant(ana, "group", "sre", Role.USER)
+    assert access.role_of(ANA) == Role.ADMIN
 
 
 def test_on_a_teams_database_only_a_chosen_key_reads_the_metrics(access, database):

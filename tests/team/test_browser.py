@@ -119,9 +119,9 @@ def test_each_role_gets_its_pages_and_no_other(team, browser):
     nobody.context.add_cookies([{"name": "_streamlit_user", "value": "made-up", "url": url}])
     assert [status(nobody, path) for path in (export, "/_stcore/upload_file/a/b")] == [403, 403]
 
-    # The newest grant is the group's. The operator's session stays open meanwhile.
+    # The operator's session stays open meanwhile.
     admin.goto(f"{url}/access")
-    admin.get_by_role("button", name="Remove").first.click()
+    admin.get_by_role("button", name="Remove sre").click()
     eventually(lambda: status(operator, export) == 403)
     assert status(admin, export) == 403
     operator.get_by_role("link", name="Health").click()

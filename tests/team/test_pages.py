@@ -1,5 +1,8 @@
 """Pages on a team's server, run with no browser."""
 
+import re
+from html import unescape
+
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -25,27 +28,81 @@ def team(monkeypatch, request):
     return request.getfixturevalue("open_page")
 
 
-def test_an_admin_gives_changes_and_removes_a_role_and_the_trail_shows_it(team):
+def shown(app):
+    """The lines of the page's plain text."""
+    source = "\n".join(each.proto.body for each in app.get("html"))
+    return unescape(re.sub("<[^>]+>", "\n", source)).splitlines()
+
+
+def button(app, label):
+    [found] = [each for each in app.button if each.label.startswith(label)]
+    return found
+
+
+def test_an_admin_gives_changes_removes_and_restores_a_role_and_the_trail_says_so(team):
     app = team("access")
     press(app, "Give the role")
     assert "person's name" in said(app.error)
-    labelled(app.text_input, "Name").set_value("Ana@example.com")
+    labelled(app.text_input, "Name").set_value("Ana <Ana@example.com>")
     press(app, "Give the role")
     app.selectbox[0].set_value(Role.OPERATOR).run()
-    press(app, "Remove")
-    assert not app.selectbox
+    assert not button(app, "Remove").click().run().selectbox
+    assert button(app, "Undo").click().run().selectbox[0].value == Role.OPERATOR
 
-    trail = team("access", tab="Audit trail").dataframe[0].value
-    assert list(trail["Detail"][:3]) == ["was operator", "operator, was user", "user"]
-    assert set(trail["Subject"][:3]) == {"person ana@example.com"}
+    assert [line for line in shown(team("access", tab="Audit trail")) if "ana@" in line] == [
+        "Gave ana@example.com the operator role.",
+        "Removed the operator role of ana@example.com.",
+        "Changed the role of ana@example.com from user to operator.",
+        "Gave ana@example.com the user role.",
+    ]
+
+
+def test_a_removal_says_what_role_remains_and_why(team):
+    grants = Grants(team.engine.db)
+    grants.set("domain", "example.com", "operator", author="test")
+    grants.set("person", "ana@example.com", "user", author="test")
+    host.current().access.refresh()
+    app = team("access")
+    assert any("Has the operator role through domain example.com." in each for each in shown(app))
+    button(app, "Remove *ana").click().run()
+    removed = "The user role is removed."
+    assert f"{removed} Still has the operator role through domain example.com." in shown(app)
+    assert removed in shown(button(app, "Remove *example").click().run())
+
+
+def test_undo_does_not_overrule_a_role_that_another_tab_has_given_since(team):
+    grants, access = Grants(team.engine.db), host.current().access
+    grants.set("group", "sre", "admin", author="test")
+    access.refresh()
+    app = button(team("access"), "Remove").click().run()
+    grants.set("group", "sre", "user", author="test")
+    access.refresh()
+    button(app, "Undo").click().run()
+    assert [grant.role for grant in grants.all()] == ["user"]
+
+
+def test_the_trail_gives_a_setting_s_old_and_new_value(team):
+    budget = {"per": "key", "only": ["shop"], "period": "day", "usd": 5}
+    for change in (
+        {("budgets", "key shop"): budget},
+        {("budgets", "key shop", "usd"): 12.5, ("alerts", "error_rate"): 0.1},
+        {("budgets", "key shop"): None},
+    ):
+        configure(team.engine).save(team.engine.settings.edited(change), base=None)
+    assert {
+        "Added budget “key shop”: per key; only shop; period day; usd $5.",
+        "Changed the dollar cap of budget “key shop” from $5 to $12.5.",
+        "Changed alerts.error_rate from 5% (the default) to 10%.",
+        "Removed budget “key shop”.",
+    } <= set(shown(team("access", tab="Audit trail")))
 
 
 def test_the_trail_can_be_read_back_to_its_start(team):
-    for number in range(100):
-        Grants(team.engine.db).set("group", f"g{number}", "user", author="test")
+    for number in range(50):
+        Grants(team.engine.db).set("group", f"<g{number}>", "user", author="test")
     app = team("access", tab="Audit trail")
-    assert list(press(app, "Older").dataframe[0].value["Subject"]) == ["revision 1"]
-    assert press(app, "Newer").dataframe[0].value["Subject"][0] == "group g99"
+    assert "Saved revision 1 of the settings" in " ".join(shown(press(app, "Older")))
+    assert "Gave group <g49> the user role." in shown(press(app, "Newer"))
 
 
 def test_an_admin_chooses_who_runs_code_and_what_each_key_may_do(team):
@@ -58,12 +115,15 @@ def test_an_admin_chooses_who_runs_code_and_what_each_key_may_do(team):
     assert access.code_role.label == "operator"
     [key] = keys.active()
     for holds in (True, False):
-        app.button(key=f"key.{not holds}.scraper").click().run()
+        app.segmented_control(key=f"key.{not holds}.scraper").set_value(holds).run()
         assert access.reads_metrics(key) == holds
         assert access.user_for(key, ADMIN) == f"{ADMIN} (via scraper)"
     for holds in (True, False):
-        app.button(key=f"acting key.{not holds}.scraper").click().run()
+        app.segmented_control(key=f"acting key.{not holds}.scraper").set_value(holds).run()
         assert (access.user_for(key, ADMIN) == ADMIN, access.reads_metrics(key)) == (holds, False)
+    trail = shown(team("access", tab="Audit trail"))
+    assert "No longer let gateway key scraper act for people." in trail
+    assert "Changed the lowest role that may run code from admin to operator." in trail
 
 
 def test_the_browser_cannot_send_the_servers_key_to_a_new_address(

@@ -1,20 +1,14 @@
 """The audit trail, newest first."""
 
+from html import escape
+
 import streamlit as st
 
 from atlas_core.ui import format, session
+from atlas_core.ui.access import audit_wording
 
-_PAGE = 100
+_PAGE = 50
 _CURSORS = "access.trail"
-_ACTIONS = {
-    "settings.save": "Saved settings",
-    "provider_key.set": "Stored a provider's key",
-    "provider_key.delete": "Removed a provider's key",
-    "gateway_key.create": "Created a gateway key",
-    "gateway_key.revoke": "Revoked a gateway key",
-    "role.grant": "Gave a role",
-    "role.remove": "Removed a role",
-}
 
 
 def draw() -> None:
@@ -22,23 +16,22 @@ def draw() -> None:
     cursors: list[int] = st.session_state.setdefault(_CURSORS, [])
     before = cursors[-1] if cursors else None
     page = session.services().access.audit_trail(limit=_PAGE, before=before)
-    rows = [
-        {
-            "Time": format.moment(entry.time, zone, seconds=True),
-            "Who": entry.author,
-            "What": _ACTIONS.get(entry.action, entry.action.replace(".", ": ").capitalize()),
-            "Subject": entry.subject,
-            "Detail": entry.detail,
-        }
+    entries = (
+        f'<p><span class="atlas-muted">{format.moment(entry.time, zone, seconds=True)} · '
+        f"{escape(entry.author)}</span><br>"
+        + "<br>".join(map(escape, audit_wording.sentences(entry, page.saves.get(entry.id))))
+        + "</p>"
         for entry in page.entries
-    ]
+    )
     st.caption("Every change to settings, keys and roles, from any process. Nothing is pruned.")
-    columns = {"Detail": st.column_config.TextColumn(width="large")}
-    st.dataframe(rows, hide_index=True, height="content", column_config=columns, alt="Audit trail")
-    row = st.container(horizontal=True)
-    if cursors and row.button("Newer", icon=":material/chevron_left:"):
-        cursors.pop()
-        st.rerun()
-    if page.older and row.button("Older", icon=":material/chevron_right:"):
-        cursors.append(page.older)
-        st.rerun()
+    # Above the entries, so that a second click finds the same button in the same place.
+    if cursors or page.older:
+        row = st.container(horizontal=True)
+        if row.button("Newer", icon=":material/chevron_left:", disabled=not cursors) and cursors:
+            cursors.pop()
+            st.rerun()
+        older = row.button("Older", icon=":material/chevron_right:", disabled=not page.older)
+        if older and page.older:
+            cursors.append(page.older)
+            st.rerun()
+    st.html(f'<div class="atlas-text">{"".join(entries)}</div>')

@@ -1,7 +1,5 @@
 """Who may run code through an agent, and what each gateway key may do."""
 
-from functools import partial
-
 import streamlit as st
 
 from atlas_core.access import ROLES, Role
@@ -18,7 +16,7 @@ def draw() -> None:
         _code()
     with right, notices.card("Metrics", "Which gateway keys may read `/metrics`."):
         advice = "The figures cover everyone's traffic. Give your scraper a key of its own."
-        _keys("key", "Reads the metrics", advice)
+        _keys("key", "read the metrics", advice)
     with (
         right,
         notices.card("Acting for people", "Which gateway keys may name a person as `user`."),
@@ -27,7 +25,7 @@ def draw() -> None:
             "Such a key can spend anyone's allowance. With any other key, a person's name gets "
             "an allowance of its own, as NAME (via KEY)."
         )
-        _keys("acting key", "Acts for people", advice)
+        _keys("acting key", "act for people", advice)
 
 
 def _code() -> None:
@@ -48,7 +46,7 @@ def _code() -> None:
         st.rerun()
 
 
-def _keys(right: KeyRight, badge: str, advice: str) -> None:
+def _keys(right: KeyRight, may: str, advice: str) -> None:
     access = session.services().access
     keys = access.key_holders(right)
     if keys is None:
@@ -60,10 +58,17 @@ def _keys(right: KeyRight, badge: str, advice: str) -> None:
         for name, holds in keys.items():
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(literal(name), width="stretch")
-                if holds:
-                    st.badge(badge, color="green")
-                st.button(
-                    "Stop" if holds else "Allow",
+                # Not one button that toggles, which a double click would set back.
+                chosen = st.segmented_control(
+                    f"May {literal(name)} {may}?",
+                    (False, True),
+                    default=holds,
+                    required=True,
+                    format_func=lambda value: "Yes" if value else "No",
                     key=f"{right}.{holds}.{name}",
-                    on_click=partial(access.set_key_right, right, name, holds=not holds),
+                    label_visibility="collapsed",
                 )
+            if chosen != holds:
+                access.set_key_right(right, name, holds=chosen)
+                notices.confirm(f"Key {name} may {'' if chosen else 'no longer '}{may}.")
+                st.rerun()
