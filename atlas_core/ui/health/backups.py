@@ -52,7 +52,9 @@ def _chain(name: str, models: list[str], health: Health, settings: Settings) -> 
         row.markdown(f"**{literal(name)}** &nbsp;:small[:gray[share of answers]]", width="stretch")
         if len(models) > 1:
             ask = partial(actions.ask, partial(actions.drill, name, models[1:]))
-            row.button(naming("Drill", f"chain {name}"), key=f"drill {name}", size="small", on_click=ask)
+            row.button(
+                naming("Drill", f"chain {name}"), key=f"drill {name}", size="small", on_click=ask
+            )
         answers = Counter[str]()
         for flow in health.flows:
             if (flow.chain, flow.kind) == (name, "ok"):

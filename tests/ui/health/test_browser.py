@@ -60,7 +60,7 @@ def test_an_outage_is_seen_reported_drained_traced_and_resolved(
                 atlas.text("default", "Hello")
         expect(first).to_contain_text("Breaker open")
         assert f"{server.url}/log?since=" in webhook.wait_for(DOWN)["message"]
-        expect(page.get_by_text("1 alert firing")).to_be_visible()
+        expect(page.get_by_role("link", name="1 alert firing")).to_be_visible()
 
         expect(details(page, "a/model")).to_contain_text("5 calls in a row failed")
         expect(dialog).to_contain_text("It leaves no model for chain default")
@@ -121,7 +121,7 @@ def test_twenty_long_names_fit_a_laptop_s_first_screen_and_a_phone_s_width(
 ):
     ids = [f"accounts/platform/models/llama-v3p1-405b-instruct-long-context-{n}" for n in range(20)]
     provider = serve_provider(
-        lambda r: Fail("not_found") if r.model == ids[7] else "Hi", models=ids
+        lambda r: Fail("model_not_found") if r.model == ids[7] else "Hi", models=ids
     )
     models = [f"a/{each}" for each in ids]
     server = serve_atlas(chain_settings(provider, chains={"default": {"models": models}}))
