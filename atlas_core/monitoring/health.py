@@ -14,7 +14,7 @@ from atlas_core.monitoring.tiles import State, Tile, Tiles
 from atlas_core.monitoring.timeline import Opening, openings
 from atlas_core.monitoring.trends import Trend, model_trends
 from atlas_core.providers.endpoint import Endpoint
-from atlas_core.records.alerts import Alert, most_serious_first
+from atlas_core.records.alerts import Incident
 from atlas_core.records.histogram import Histogram
 from atlas_core.records.log import LogRow, Total
 from atlas_core.records.log_filter import LogFilter
@@ -70,7 +70,7 @@ class Health:
     actions: list[LogRow]
     failures: list[LogRow]
     #: Those that are firing, the most serious first.
-    alerts: list[Alert]
+    incidents: list[Incident]
 
     @property
     def attempts(self) -> Tally:
@@ -140,7 +140,7 @@ def load_health(
         revisions=SettingsHistory(db).between(since, now),
         actions=newest(db, wanted.replace(types=("action",), failed=True), limit=_LATEST_ACTIONS),
         failures=_failures(db, wanted),
-        alerts=most_serious_first(Alerts(db).firing()),
+        incidents=Alerts(db).open_incidents(),
     )
 
 

@@ -68,7 +68,8 @@ class Site:
         return {tile.name: tile.state for tile in self.health().models}
 
     def alerts(self):
-        return {(alert.rule, alert.subject) for alert in self.health().alerts}
+        incidents = self.health().incidents
+        return {(alert.rule, alert.subject) for each in incidents for alert in each.firing}
 
     async def alerts_a_little_later(self):
         self.health()
@@ -122,7 +123,7 @@ async def test_a_long_answer_and_its_probes_hurt_nobody(site):
     assert [e for e in site.fake.events if e.scope.purpose == "probe"]
     assert impact.users_verdict(health) == "None of 1 request failed."
     assert (health.models[0].state, health.models[0].latency.count) == ("healthy", 1)
-    assert health.alerts == []
+    assert health.incidents == []
 
 
 @pytest.mark.parametrize("stream", [False, True])

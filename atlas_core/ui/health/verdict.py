@@ -57,12 +57,13 @@ def draw(health: Health, *, is_current: bool) -> None:
     )
     if health.traffic == "sandbox":
         row.markdown(f"{theme.SCRIPTED_BADGE} :small[Sandbox traffic only]", width="content")
-    if firing := health.alerts:
+    if incidents := health.incidents:
         row.page_link(
             "pages/alerts.py",
-            label=f"{format.plural(len(firing), 'alert')} firing",
+            label=f"{format.plural(len(incidents), 'incident')} open",
             icon=":material/notifications_active:",
-            help=literal(wording.listed([alert.title for alert in firing])),
+            help=literal(wording.listed([each.title for each in incidents])),
+            query_params={"incident": incidents[0].id} if len(incidents) == 1 else None,
         )
 
 

@@ -60,7 +60,7 @@ def test_an_outage_is_seen_reported_drained_traced_and_resolved(
                 atlas.text("default", "Hello")
         expect(first).to_contain_text("Breaker open")
         assert f"{server.url}/log?since=" in webhook.wait_for(DOWN)["message"]
-        expect(page.get_by_role("link", name="1 alert firing")).to_be_visible()
+        expect(page.get_by_role("link", name="1 incident open")).to_be_visible()
 
         expect(details(page, "a/model")).to_contain_text("5 calls in a row failed")
         expect(dialog).to_contain_text("It leaves no model for chain default")
