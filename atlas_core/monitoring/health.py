@@ -69,7 +69,7 @@ class Health:
     #: Newest first.
     actions: list[LogRow]
     failures: list[LogRow]
-    #: Those that are firing, the most serious first.
+    #: Those that are open, the most serious first.
     incidents: list[Incident]
 
     @property

@@ -8,7 +8,7 @@ from atlas_core.records.access import AuditEntry
 from atlas_core.services.access import SettingsSave
 from atlas_core.settings import Change, difference
 from atlas_core.settings.changes import is_rate
-from atlas_core.settings.draft import ITEM_TABLES
+from atlas_core.settings.items import ITEM_TABLES
 from atlas_core.ui import format
 from atlas_core.ui.text import shorten
 

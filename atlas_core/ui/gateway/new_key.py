@@ -3,7 +3,6 @@
 import streamlit as st
 
 from atlas_core.common.durations import DAY
-from atlas_core.records.keys import GatewayKey
 from atlas_core.services.gateway_keys import LONGEST_LIFETIME_DAYS, ListedKey
 from atlas_core.ui import notices, save, session
 from atlas_core.ui.gateway import snippets
@@ -21,33 +20,32 @@ def _secrets() -> list[str]:
 
 def show_secrets(keys: list[ListedKey]) -> None:
     working = [each for each in keys if each.key.state(session.now()) == "active"]
-    for secret in _secrets()[::-1]:
-        if listed := next((each for each in working if each.has_secret(secret)), None):
-            _show(listed.key, secret, listed.warnings)
-        else:
-            _hide(secret)
-
-
-def _show(key: GatewayKey, secret: str, warnings: list[str]) -> None:
-    with st.container(border=True, key=f"secret-{key.digest}"):
+    new = [(each, secret) for secret in _secrets() for each in working if each.has_secret(secret)]
+    if not new:
+        return
+    with st.container(border=True, key="new-keys"):
         row = st.container(horizontal=True, vertical_alignment="center", wrap=False)
         row.markdown(
-            f"**Key {literal(key.name)} is {'created' if warnings else 'ready'}.** Copy it now. "
-            "Once you hide it or reload the page, it cannot be shown again.",
+            "**Copy it now.** Once you hide it or reload the page, a key cannot be shown again.",
             width="stretch",
             wrap=True,
         )
-        label = naming("Hide", f"key {key.name}")
-        row.button(label, key=f"hide {key.digest}", on_click=_hide, args=(secret,))
-        for warning in warnings:
-            save.warn(warning)
-        st.code(secret, language=None, wrap_lines=True)
-        targets = [*(f"agent/{name}" for name in key.agents), *key.chains, snippets.first_target()]
-        snippets.draw(targets[0], secret)
+        # One button for all: a second click would find the next key's in its place.
+        names = ", ".join(each.key.name for each, _ in new)
+        label = naming("Hide all" if new[1:] else "Hide", names)
+        row.button(label, on_click=_secrets().clear)
+        for listed, secret in reversed(new):
+            _show(listed, secret)
 
 
-def _hide(secret: str) -> None:
-    _secrets()[:] = [each for each in _secrets() if each != secret]
+def _show(listed: ListedKey, secret: str) -> None:
+    key = listed.key
+    st.markdown(f"Key **{literal(key.name)}** is {'created' if listed.warnings else 'ready'}:")
+    st.code(secret, language=None, wrap_lines=True)
+    for warning in listed.warnings:
+        save.warn(warning)
+    targets = [*(f"agent/{name}" for name in key.agents), *key.chains, snippets.first_target()]
+    snippets.draw(targets[0], secret)
 
 
 @st.dialog("Create a key", width="medium", on_dismiss="rerun")

@@ -21,7 +21,7 @@ def test_a_key_is_made_by_a_double_click_shown_used_and_revoked_on_a_phone(serve
     dialog.get_by_label("Name").click()
     dialog.get_by_label("Budget in tokens").fill("0")
     double_click(dialog.get_by_role("button", name="Create"))
-    panel = page.locator('[class*="st-key-secret-"]')
+    panel = page.locator(".st-key-new-keys")
     expect(panel).to_contain_text("cannot be shown again")
     expect(panel).to_contain_text("Budget “key shop” is too small")
     panel.get_by_role("tab", name="OpenAI").click()
@@ -36,7 +36,7 @@ def test_a_key_is_made_by_a_double_click_shown_used_and_revoked_on_a_phone(serve
         return httpx.post(url, json=hello, headers=headers, timeout=60).status_code
 
     assert status() == 429
-    page.get_by_role("button", name="Hide key shop").click()
+    page.get_by_role("button", name="Hide shop").click()
     expect(panel).to_be_hidden()
     page.get_by_role("button", name="Revoke key shop").click()
     expect(dialog).to_contain_text(f"key shop (…{key[-4:]})")
