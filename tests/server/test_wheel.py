@@ -67,7 +67,7 @@ def test_the_installed_app_fails_over_is_tuned_and_charts_the_error_from_any_fol
     assert (a.count, b.count) == (1, 2)
 
     go_to(page, "Log")
-    expect(page.locator(".legendtext").first).to_have_text("Cut stream")
+    expect(page.locator(".atlas-legend li").first).to_contain_text("Cut stream")
 
     for entry in PAGES:
         go_to(page, entry.name.capitalize())

@@ -38,7 +38,7 @@ class Breakdown(NamedTuple):
     title: str
     caption: str
     #: The counts of each kind, for each label, the largest first.
-    bars: dict[str, Counter[Look]]
+    bars: dict[str, Counter[str]]
 
 
 def over_time(view: Overview) -> Iterator[OverTime]:
@@ -72,10 +72,10 @@ def breakdowns(view: Overview) -> Iterator[Breakdown]:
         ("loop", "Loops", "By agent, tool and pattern", _loop),
         ("budget", "Budget events", "By budget and holder", _allowance),
     ):
-        bars: defaultdict[str, Counter[Look]] = defaultdict(Counter)
+        bars: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for total in sorted(view.guards, key=lambda total: total.kind, reverse=True):
             if total.type == name:
-                bars[label_of(total)][theme.kind(total.kind)] += total.count
+                bars[label_of(total)][total.kind] += total.count
         if bars:
             largest = sorted(bars.items(), key=lambda bar: (-bar[1].total(), bar[0]))
             yield Breakdown(title, caption, dict(largest))

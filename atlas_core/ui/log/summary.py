@@ -15,11 +15,12 @@ from atlas_core.ui.log import address, figures
 from atlas_core.ui.log.table import chosen_row, tags
 
 _MOST_BARS = 6
+_PAST_TENSE = {"warning": "warned", "spent": "refused"}
 
 
 def charts_of(view: Overview, zone: tzinfo) -> None:
     bars.load_style()
-    with st.grid(2, min_column_width=340):
+    with st.grid(3, min_column_width=300):
         for chart in figures.over_time(view):
             _over_time(chart, view, zone)
         for breakdown in figures.breakdowns(view):
@@ -103,16 +104,17 @@ def _breakdown(chart: figures.Breakdown) -> None:
     with st.card(chart.title, caption=chart.caption):
         bars.draw([_bar(label, counts) for label, counts in named], alt=chart.title)
         every = _added([counts for _, counts in named])
-        bars.legend((look, f"{count:,}") for look, count in every.items())
+        bars.legend((theme.kind(kind), f"{count:,}") for kind, count in every.items())
 
 
-def _added(counts: Sequence[Counter[theme.Look]]) -> Counter[theme.Look]:
+def _added(counts: Sequence[Counter[str]]) -> Counter[str]:
     return sum(counts, Counter())
 
 
-def _bar(label: str, counts: Counter[theme.Look]) -> bars.Bar:
-    parts = {look: bars.Part(count, f"{count:,}") for look, count in counts.items()}
-    return bars.Bar(label, " + ".join(part.text for part in parts.values()), parts)
+def _bar(label: str, counts: Counter[str]) -> bars.Bar:
+    parts = {theme.kind(kind): bars.Part(count, f"{count:,}") for kind, count in counts.items()}
+    words = (f"{count:,} {_PAST_TENSE.get(kind, kind)}" for kind, count in counts.items())
+    return bars.Bar(label, ", ".join(words), parts)
 
 
 def _narrow(key: str, view: Overview) -> None:

@@ -29,7 +29,7 @@ def requests(view: Overview, zone: tzinfo) -> None:
     start = starts[-1] if starts else None
     page = session.services().log.requests(view, start, problems_first=order == "problems")
 
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Requests", anchor=False, width="stretch")
         st.segmented_control(
             "Order",
@@ -66,7 +66,7 @@ def export_buttons(wanted: LogFilter) -> None:
     for kind, label in _EXPORTS.items():
         read = partial(session.services().log.export, wanted, kind)
         link = downloads.link(f"atlas-log.{kind}", MEDIA_TYPES[kind], read)
-        st.link_button(label, link, icon=":material/download:")
+        st.link_button(label, link, icon=":material/download:", size="medium")
 
 
 def chosen_row(key: str, rows: Sequence[T]) -> T | None:

@@ -124,7 +124,7 @@ def test_charts_groups_and_requests_are_of_the_same_events(database, events):
                 for chart in figures.over_time(view)
             }
         )
-        assert charted["Calls"] + charted["Attempts"] + charted["Other events"] == len(found)
+        assert sum(n for title, n in charted.items() if "Errors" not in title) == len(found)
         failures = [event for event in found if event.kind != "ok"]
         errors = sum(event.type in view.error_types for event in failures)
         assert charted["Errors by kind"] == sum(group.count for group in view.groups) == errors

@@ -126,9 +126,10 @@ def test_loops_and_budget_events_are_broken_down_with_their_kinds_apart(open_pag
         BudgetEvent(time=now, kind="warning", budget="daily", holder="a"),
     )
     shown = html_text(open_page("log"))
-    assert "coder · &lt;b&gt;search · the same call 3 + 3 (no agent) · repeated text 1" in shown
+    assert "coder · &lt;b&gt;search · the same call 3 warned, 3 stopped" in shown
+    assert "(no agent) · repeated text 1 stopped" in shown
     assert "Loop warned 3 Loop stopped 4" in shown
-    assert "daily · a 1 + 2 daily · b 1" in shown and "2 others 2" in shown
+    assert "daily · a 1 warned, 2 refused daily · b 1" in shown and "2 others 2" in shown
 
 
 def test_a_call_that_a_budget_refused_is_charted_grouped_and_listed(open_page, log):
