@@ -14,15 +14,27 @@ import os
 import subprocess
 import sys
 import tempfile
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from random import Random
 
 import atheris
 
-_COVERED = [f"atlas_core.{name}" for name in ("providers", "gateway", "importer", "settings")]
+_COVERED = {"providers", "gateway", "importer", "settings", "calls", "messages"}
 
-with atheris.instrument_imports(include=_COVERED):
+
+def _other_modules():
+    """atheris includes whole top-level packages, and excludes only single modules."""
+    root = Path(__file__).parent.parent
+    files = (file.relative_to(root).with_suffix("") for file in root.glob("atlas_core/**/*.py"))
+    return [".".join(file.parts) for file in files if file.parts[1] not in _COVERED]
+
+
+# Only the processes that fuzz need it, and it makes imports slow.
+_instrumented = atheris.instrument_imports(include=["atlas_core"], exclude=_other_modules())
+
+with _instrumented if "--corpus" in " ".join(sys.argv) else nullcontext():
     from tests.robustness import files, replies, requests
 
     # Each loads its protocol's modules, which must happen here for them to be instrumented.

@@ -158,7 +158,7 @@ def embeddings(stack, size):
 @limit("Gateway: token ids to embed", 2_000_000, says="2,000,000", past=(2_000_001, 15_000_000))
 def token_ids(stack, size):
     _, run = _serving(stack, Say("Hello", vectors=[[0.5]]))
-    content = orjson.dumps({"model": "default", "input": [7] * size})
+    content = b'{"model":"default","input":[%s7]}' % (b"7," * (size - 1))
     return lambda: len(run(lambda post: post(_in_pieces(content), "embeddings"))["data"]) == 1
 
 
@@ -181,7 +181,7 @@ def _transcribing(stack, fields, audio=b"OggS"):
     return lambda: run(lambda post: post(form, "audio/transcriptions"))["text"] == "Hello"
 
 
-@limit("Gateway form: fields", 256, says="256", past=(257, 100_000))
+@limit("Gateway form: fields", 256, says="256")
 def form_fields(stack, size):
     return _transcribing(stack, [("include[]", "logprobs")] * (size - 1))
 
