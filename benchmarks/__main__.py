@@ -1,9 +1,10 @@
-"""Runs Atlas beside plain httpx and its peers, and prints the figures as Markdown.
+"""Runs Atlas beside aiohttp, httpx and its peers, and prints the figures as Markdown.
 
     uv run --group peers python -m benchmarks
     uv run --group peers python -m benchmarks calls gateway --rounds 3
 
-It needs Linux, whose /proc gives the other processes' CPU and memory.
+It needs Linux, whose /proc gives the other processes' CPU and memory. The gateway's part needs
+npm, and Node.js 22 or later as `node` or in NODE.
 """
 
 import argparse
@@ -15,7 +16,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks.comparison import calls, chat, faults, gateway, startup
+from benchmarks.comparison import calls, chat, faults, gateway, startup, streams
 from benchmarks.comparison.bench import Bench
 from benchmarks.comparison.report import table
 
@@ -24,11 +25,13 @@ _PARTS = {
     "crowd": calls.crowd,
     "startup": startup.startup,
     "gateway": gateway.gateway,
+    "streams": streams.streams,
+    "memory": gateway.memory,
     "conversation": chat.conversation,
     "sessions": chat.sessions,
     "faults": faults.faults,
 }
-_PACKAGES = ("httpx", "litellm", "pydantic-ai-slim", "langchain")
+_PACKAGES = ("aiohttp", "httpx", "litellm", "pydantic-ai-slim", "langchain")
 
 
 def _machine() -> str:

@@ -68,6 +68,9 @@ class Process:
         status = Path(f"/proc/{self._popen.pid}/status").read_text()
         return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
+    def reset_peak(self) -> None:
+        Path(f"/proc/{self._popen.pid}/clear_refs").write_text("5")
+
     def _failure(self) -> RuntimeError:
         return RuntimeError(f"{self._popen.args} failed:\n{self._log.read_text()[-3000:]}")
 

@@ -8,11 +8,13 @@ from statistics import median
 from benchmarks.comparison.bench import Bench, Process
 from benchmarks.comparison.report import PEERS, Goal, Section, in_turn, paired, table
 
-HTTPX, ASYNC, BLOCKING = "httpx.AsyncClient", "AsyncAtlas", "Atlas"
+AIOHTTP, HTTPX, BLOCKING_HTTPX = "aiohttp", "httpx.AsyncClient", "httpx.Client"
+ASYNC, BLOCKING = "AsyncAtlas", "Atlas"
 _BUDGET = ", under a budget"
 _LIBRARIES = {
+    AIOHTTP: "bare",
     HTTPX: "plain",
-    "httpx.Client": "plain_blocking",
+    BLOCKING_HTTPX: "plain_blocking",
     ASYNC: "atlas",
     BLOCKING: "atlas_blocking",
     ASYNC + _BUDGET: "atlas",
@@ -42,32 +44,32 @@ def costs(bench: Bench) -> Section:
                         if round_ >= 0:
                             cpu[name, unit].append(figures["cpu"])
 
-    def ratios(name: str, unit: str) -> list[float]:
-        return paired(cpu[name, unit], cpu[HTTPX, unit])
-
     def cell(name: str, unit: str) -> str:
         if not cpu[name, unit]:
             return ""
-        return f"{median(cpu[name, unit]) * 1e6:,.0f} µs ({median(ratios(name, unit)):.2f} ×)"
+        ratio = median(paired(cpu[name, unit], cpu[AIOHTTP, unit]))
+        return f"{median(cpu[name, unit]) * 1e6:,.0f} µs ({ratio:.1f} ×)"
 
     goals = [
-        Goal(f"CPU per {unit}, {name}{how}", "httpx", ratios(name + how, unit), limit)
-        for unit, how, limit in (
-            ("call", "", 0.8),
-            ("call", _BUDGET, 2.0),
-            ("chunk in a burst", "", 1.0),
-            ("chunk read by itself", "", 1.0),
+        Goal(f"CPU per {unit}, {name}", base, paired(cpu[name, unit], cpu[base, unit]), limit)
+        for unit, name, base, limit in (
+            ("call", ASYNC, AIOHTTP, 2.0),
+            ("call", ASYNC, HTTPX, 0.6),
+            ("call", BLOCKING, BLOCKING_HTTPX, 1.0),
+            ("call", ASYNC + _BUDGET, HTTPX, 2.0),
+            ("chunk in a burst", ASYNC, HTTPX, 1.0),
+            ("chunk read by itself", ASYNC, HTTPX, 1.0),
         )
-        for name in (ASYNC, BLOCKING)
     ]
-    head = ["", *(f"CPU per {unit}" for unit in _WORK)]
+    head = ["CPU (× aiohttp)", *(f"Per {unit}" for unit in _WORK)]
     rows = ([name, *(cell(name, unit) for unit in _WORK)] for name in _LIBRARIES)
     return Section("Calls and chunks", table(head, rows), goals)
 
 
 def crowd(bench: Bench) -> Section:
-    libraries = {name: _LIBRARIES[name] for name in (HTTPX, ASYNC, ASYNC + _BUDGET, *PEERS)}
-    wall, cpu, alone, again, memory = (defaultdict[str, list[float]](list) for _ in range(5))
+    names = (AIOHTTP, HTTPX, ASYNC, ASYNC + _BUDGET, *PEERS)
+    libraries = {name: _LIBRARIES[name] for name in names}
+    wall, cpu, memory = (defaultdict[str, list[float]](list) for _ in range(3))
     for round_ in range(min(bench.rounds, _CROWD_ROUNDS)):
         for name in in_turn(libraries, round_):
             budget = name.endswith(_BUDGET)
@@ -76,40 +78,22 @@ def crowd(bench: Bench) -> Section:
             with bench.worker(libraries[name]) as worker:
                 worker.ask("calls", setup=slow, count=1)
                 worker.ask("calls", setup=healthy, count=20)
-                count = _CROWD // 10 if name in PEERS else _CROWD
-                alone[name].append(worker.ask("calls", setup=healthy, count=count)["cpu"])
                 figures = worker.ask("crowd", setup=slow, count=_CROWD)
                 memory[name].append(worker.peak_megabytes())
-                if libraries[name] == "atlas":
-                    again[name].append(worker.ask("crowd", setup=slow, count=_CROWD)["cpu"])
             wall[name].append(figures["wall"])
             cpu[name].append(figures["cpu"])
-    best = min(PEERS, key=lambda name: median(wall[name]))
-    goals = [
-        Goal(
-            "CPU per call, 1,000 in flight", "one at a time", paired(cpu[ASYNC], alone[ASYNC]), 2.0
-        ),
-        Goal("Time for 1,000 calls at once", best, paired(wall[ASYNC], wall[best]), 1 / 3),
-    ]
+    measure = "CPU per call, 1,000 at once"
+    goals = [Goal(measure, AIOHTTP, paired(cpu[ASYNC], cpu[AIOHTTP]), 2.0)]
     rows = (
         [
             name,
             f"{median(wall[name]):.2f} s",
-            f"{median(cpu[name]) * 1e6:,.0f} µs",
-            f"{median(paired(cpu[name], alone[name])):.2f} ×",
-            f"{median(paired(again[name], alone[name])):.2f} ×" if again[name] else "",
+            f"{median(cpu[name]) * 1e6:,.0f} µs ({median(paired(cpu[name], cpu[AIOHTTP])):.1f} ×)",
             f"{median(memory[name]):.0f} MB",
         ]
         for name in libraries
     )
-    head = [
-        "",
-        "All answered after",
-        "CPU per call",
-        "Against its own, one at a time",
-        "The same, with connections open",
-        "Peak memory",
-    ]
+    head = ["", "All answered after", "CPU per call (× aiohttp)", "Peak memory"]
     return Section("1,000 calls at once", table(head, rows), goals)
 
 

@@ -15,8 +15,8 @@ from atlas_core.store.location import Location
 from benchmarks.comparison.bench import Bench
 from benchmarks.comparison.contenders import KEY, PIECES, PROMPT
 from benchmarks.comparison.contenders.atlas import settings_for
-from benchmarks.comparison.gateway import Server, atlas_server
 from benchmarks.comparison.report import Section, in_turn, paired, table
+from benchmarks.comparison.servers import Server, atlas_server
 from benchmarks.comparison.tab import Tab
 
 #: Whose conversations the dashboard shows where there is no sign-in.

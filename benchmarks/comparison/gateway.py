@@ -1,153 +1,152 @@
-"""Requests per second through `atlas serve` and through LiteLLM's proxy, one process each."""
+"""What a request costs `atlas serve`, Portkey's gateway and LiteLLM's proxy."""
 
 import asyncio
-import json
-import socket
-import subprocess
-import sys
 import time
-import tomllib
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import AbstractContextManager, ExitStack
 from statistics import median
 from typing import NamedTuple
 
 import aiohttp
 
-from atlas_core import Settings
-from atlas_core.store.database import Database
-from atlas_core.store.gateway_keys import GatewayKeys
-from atlas_core.store.location import Location
-from atlas_core.store.settings import SettingsHistory
-from benchmarks.comparison.bench import ROOT, Bench, Process
-from benchmarks.comparison.contenders import ANSWER, KEY, MODEL, PROMPT, Setup
+from benchmarks.comparison.bench import Bench
+from benchmarks.comparison.bodies import agent_turn, one_line
+from benchmarks.comparison.contenders import ANSWER, Setup
 from benchmarks.comparison.contenders.atlas import settings_for
 from benchmarks.comparison.report import Goal, Section, in_turn, paired, table
+from benchmarks.comparison.servers import (
+    PORTKEY_VERSION,
+    Server,
+    atlas_server,
+    install_litellm,
+    litellm_server,
+    portkey_server,
+)
 
-_ATLAS = "atlas serve"
-_CLIENTS = 32
 _SECONDS = 2.0
+# Node compiles what runs often, and takes some thousand requests to reach its full speed.
+_WARM_UP_ROUNDS = 3
 
 
-class Server(NamedTuple):
-    process: Process
-    url: str
-    key: str
+class Workload(NamedTuple):
+    name: str
+    body: bytes
+    clients: int
+    translated: bool = False
+    #: The goal for Atlas's CPU, as a multiple of Portkey's.
+    goal: float | None = None
+
+
+def workloads() -> list[Workload]:
+    return [
+        Workload("a one-line prompt", one_line(), 32, goal=0.6),
+        Workload("a one-line prompt, streamed", one_line(stream=True), 32),
+        Workload("an agent's turn", agent_turn(), 4, goal=0.25),
+        Workload("an agent's turn, translated", agent_turn(), 4, translated=True, goal=0.5),
+    ]
+
+
+def atlas_for(bench: Bench, setup: Setup) -> AbstractContextManager[Server]:
+    return atlas_server(bench, bench.folder(), settings_for(setup))
 
 
 def gateway(bench: Bench) -> Section:
-    rate, cpu = (defaultdict[tuple[str, bool], list[float]](list) for _ in range(2))
-    setup = bench.setup("healthy")
-    command, release = _install_proxy()
-    peer = f"LiteLLM's proxy {release}"
-    with (
-        atlas_server(bench, bench.folder(), settings_for(setup)) as atlas,
-        _litellm_proxy(bench, setup, command) as litellm,
-    ):
-        servers = {_ATLAS: atlas, peer: litellm}
-        for round_ in range(-1, bench.rounds):  # The first only warms up.
-            for streamed in (False, True):
-                for name in in_turn(servers, round_):
-                    before = servers[name].process.cpu()
-                    answered, seconds = asyncio.run(_load(servers[name], streamed))
-                    time.sleep(0.5)  # The log's last rows are part of the cost.
-                    if round_ >= 0:
-                        rate[name, streamed].append(answered / seconds)
-                        cpu[name, streamed].append(
-                            (servers[name].process.cpu() - before) / answered
-                        )
+    atlas, portkey = "Atlas", f"Portkey {PORTKEY_VERSION}"
+    litellm = f"LiteLLM's proxy {install_litellm()[1]}"
+    starters = {atlas: atlas_for, portkey: portkey_server, litellm: litellm_server}
+    rate, cpu = (defaultdict[tuple[str, str], list[float]](list) for _ in range(2))
+    works = workloads()
+    for translated in (False, True):
+        setup = bench.setup("healthy", translated=translated)
+        with ExitStack() as stack:
+            servers = {
+                name: stack.enter_context(start(bench, setup)) for name, start in starters.items()
+            }
+            for work in (each for each in works if each.translated == translated):
+                for round_ in range(-_WARM_UP_ROUNDS, bench.rounds):
+                    for name in in_turn(servers, round_):
+                        per_second, cost = measure(servers[name], work)
+                        if round_ >= 0:
+                            rate[work.name, name].append(per_second)
+                            cpu[work.name, name].append(cost)
+
     goals = [
         Goal(
-            f"Gateway requests per second{', streamed' * streamed}",
-            peer,
-            paired(rate[_ATLAS, streamed], rate[peer, streamed]),
-            5,
-            at_least=True,
+            f"Gateway CPU, {work.name}",
+            "Portkey",
+            paired(cpu[work.name, atlas], cpu[work.name, portkey]),
+            work.goal,
         )
-        for streamed in (False, True)
+        for work in works
+        if work.goal
     ]
     rows = (
-        [
-            name + ", streamed" * streamed,
-            f"{median(rate[name, streamed]):,.0f}",
-            f"{median(cpu[name, streamed]) * 1e6:,.0f} µs",
+        [work.name.capitalize()]
+        + [
+            f"{median(cpu[work.name, name]) * 1e3:.2f} ms; {median(rate[work.name, name]):,.0f}/s"
+            for name in starters
         ]
-        for name, streamed in rate
+        for work in works
     )
-    head = ["", "Requests per second", "The server's CPU per request"]
-    return Section("The gateway", table(head, sorted(rows)), goals)
+    head = ["CPU per request; requests per second", *starters]
+    return Section("The gateway", table(head, rows), goals)
 
 
-@contextmanager
-def atlas_server(bench: Bench, home: Path, settings: Settings) -> Iterator[Server]:
-    db = Database(Location(home))
-    SettingsHistory(db).save(settings, author="benchmark", base=None)
-    key = GatewayKeys(db).create("benchmark", author="benchmark")
-    db.close()
-    command = [Path(sys.executable).with_name("atlas"), "serve", "--port", "0", "--no-browser"]
-    with bench.server(command, home) as process:
-        yield Server(process, process.address(), key)
+def memory(bench: Bench) -> Section:
+    """The rise of the peak resident memory over one request, in a server that is warm."""
+    body, rows, goals = agent_turn(1100), [], []
+    for translated in (False, True):
+        rises = []
+        for _ in range(bench.rounds):
+            with atlas_for(bench, bench.setup("healthy", translated=translated)) as server:
+                measure(server, Workload("", one_line(), 1))
+                server.process.reset_peak()
+                before = server.process.peak_megabytes()
+                asyncio.run(ask_once(server, body))
+                rises.append((server.process.peak_megabytes() - before) * 2**20)
+        name = "Translated" if translated else "The same protocol"
+        ratios = [rise / len(body) for rise in rises]
+        rows.append([name, f"{median(rises) / 1e6:.1f} MB", f"{median(ratios):.1f} ×"])
+        goals.append(Goal(f"Gateway memory, {name.lower()}", "the body", ratios, 5))
+    head = [f"A turn of {len(body) / 1e6:.1f} MB", "Memory", "Against the body"]
+    return Section("The gateway's memory", table(head, rows), goals)
 
 
-@contextmanager
-def _litellm_proxy(bench: Bench, setup: Setup, command: Path) -> Iterator[Server]:
-    """With a master key and no database, which is the least work that it can be set to do."""
-    key = "sk-benchmark-master-key"
-    model = {"model": f"openai/{MODEL}", "api_key": KEY}
-    config = {
-        "model_list": [
-            {"model_name": "default", "litellm_params": model | {"api_base": setup.primary}},
-            {"model_name": "backup", "litellm_params": model | {"api_base": setup.backup}},
-        ],
-        "router_settings": {"fallbacks": [{"default": ["backup"]}]},
-        "litellm_settings": {"telemetry": False},
-        "general_settings": {"master_key": key},
-    }
-    file = bench.folder() / "litellm.yaml"
-    file.write_text(json.dumps(config))
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    options = ["--config", file, "--host", "127.0.0.1", "--port", str(port), "--num_workers", "1"]
-    with bench.server([command, *options]) as process:
-        process.wait_until(lambda: _listens(port))
-        yield Server(process, f"http://127.0.0.1:{port}", key)
+def measure(server: Server, work: Workload) -> tuple[float, float]:
+    """Requests per second, and the server's CPU seconds for each."""
+    before = server.process.cpu()
+    answered, seconds = asyncio.run(_load(server, work))
+    time.sleep(0.5)  # The log's last rows are part of the cost.
+    return answered / seconds, (server.process.cpu() - before) / answered
 
 
-def _install_proxy() -> tuple[Path, str]:
-    """The command and version of the newest proxy that resolves, in an environment of its own."""
-    newest = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["uv"]["exclude-newer"]
-    options = ["--compile-bytecode", "--exclude-newer", newest, "--python", sys.executable]
-    script = "import sys, importlib.metadata as m; print(sys.executable, m.version('litellm'))"
-    command = ["uv", "tool", "run", *options, "--from", "litellm[proxy]", "python", "-c", script]
-    python, _, release = subprocess.check_output(command, text=True).strip().rpartition(" ")
-    return Path(python).with_name("litellm"), release
+def session(server: Server) -> aiohttp.ClientSession:
+    headers = {**server.headers, "content-type": "application/json"}
+    return aiohttp.ClientSession(headers=headers, connector=aiohttp.TCPConnector(limit=0))
 
 
-def _listens(port: int) -> bool:
-    with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", port)):
-        return True
-    return False
+async def ask(http: aiohttp.ClientSession, server: Server, body: bytes) -> None:
+    async with http.post(f"{server.url}/v1/chat/completions", data=body) as response:
+        answer = await response.read()
+    assert response.status == 200 and ANSWER.split()[-1].encode() in answer, answer
 
 
-async def _load(server: Server, streamed: bool) -> tuple[int, float]:
+async def ask_once(server: Server, body: bytes) -> None:
+    async with session(server) as http:
+        await ask(http, server, body)
+
+
+async def _load(server: Server, work: Workload) -> tuple[int, float]:
     """How many requests the clients had answered, each one after another, and in what time."""
-    body = {"model": "default", "messages": [{"role": "user", "content": PROMPT}]}
-    content = json.dumps(body | {"stream": streamed}).encode()
-    headers = {"authorization": f"Bearer {server.key}", "content-type": "application/json"}
-    last_word = ANSWER.split()[-1].encode()
     began = time.perf_counter()
 
     async def client(http: aiohttp.ClientSession) -> int:
         answered = 0
         while time.perf_counter() < began + _SECONDS:
-            async with http.post(f"{server.url}/v1/chat/completions", data=content) as response:
-                answer = await response.read()
-            assert response.status == 200 and last_word in answer, answer
+            await ask(http, server, work.body)
             answered += 1
         return answered
 
-    async with aiohttp.ClientSession(headers=headers) as http:
-        counts = await asyncio.gather(*(client(http) for _ in range(_CLIENTS)))
+    async with session(server) as http:
+        counts = await asyncio.gather(*(client(http) for _ in range(work.clients)))
     return sum(counts), time.perf_counter() - began

@@ -1,21 +1,25 @@
 """The mock provider: Chat Completions at /BEHAVIOUR/TAG/v1, and request counts at /count/TAG.
 
+At that address it also answers Anthropic's Messages, unstreamed.
 It shares no code with Atlas, and does little enough that it is never the slower side.
 """
 
 import asyncio
 import json
 import socket
+import time
 from collections import Counter
 from contextlib import suppress
 from typing import Any
 
 from aiohttp import web
 
-from benchmarks.comparison.contenders import ANSWER, MODEL, PIECES, TOOL
+from benchmarks.comparison.contenders import ANSWER, CLAUDE, MODEL, PIECES, TOOL
 
 #: Seconds that a "slow" answer takes.
 SLOW = 0.2
+#: The length of a "stamped" stream, whose 50 chunks a second hold the time of their writing.
+STAMPED_SECONDS = 8.0
 #: Seconds before the response begins, by behaviour.
 _DELAYS = {"slow": SLOW, "late": 20.0}
 #: Seconds between two chunks, by behaviour. "paced" lets a client read each one by itself.
@@ -46,6 +50,12 @@ def _event(delta: dict[str, str], reason: str | None = None) -> bytes:
 
 _WHOLE = _completion({"content": ANSWER}, "stop")
 _WORDY = _completion({"content": f"**Yes.** {ANSWER * 15}"}, "stop")
+_MESSAGE = json.dumps(
+    {"id": "msg_1", "type": "message", "role": "assistant", "model": CLAUDE}
+    | {"content": [{"type": "text", "text": ANSWER}], "stop_reason": "end_turn"}
+    | {"usage": {"input_tokens": 12, "output_tokens": 8}}
+).encode()
+_STAMPED = _event({"content": "<%.6f> "})
 _OPENING = _event({"role": "assistant", "content": ""})
 _PIECES = [_event({"content": piece}) for piece in PIECES]
 _CLOSING = _event({}, "stop") + b"data: %s\n\ndata: [DONE]\n\n" % _body(
@@ -58,7 +68,7 @@ async def _handle(request: web.BaseRequest) -> web.StreamResponse:
     if behaviour == "count":
         return web.json_response(_counts[tag])
     _counts[tag] += 1
-    asked = await request.read()
+    asked = await request.content.read()
     if behaviour in _REFUSALS:
         status, code, message, headers = _REFUSALS[behaviour]
         error = {"message": message, "type": code, "param": None, "code": code}
@@ -73,7 +83,9 @@ async def _handle(request: web.BaseRequest) -> web.StreamResponse:
             await response.prepare(request)
             await _stream(response, behaviour)
         return response
-    if behaviour == "looping":
+    if request.path.endswith("/messages"):
+        body = _MESSAGE
+    elif behaviour == "looping":
         body = _tool_call(_counts[tag])
     else:
         body = _WORDY if behaviour == "wordy" else _WHOLE
@@ -87,6 +99,13 @@ async def _stream(response: web.StreamResponse, behaviour: str) -> None:
             await response.write(event)
             if pause := _PAUSES[behaviour]:
                 await asyncio.sleep(pause)
+        await response.write(_CLOSING)
+        return
+    if behaviour == "stamped":
+        began = time.monotonic()
+        for number in range(int(STAMPED_SECONDS * 50)):
+            await asyncio.sleep(began + number / 50 - time.monotonic())
+            await response.write(_STAMPED % time.monotonic())
         await response.write(_CLOSING)
         return
     half = len(ANSWER) // 2

@@ -16,17 +16,15 @@ class Goal:
     #: One for each round.
     ratios: Sequence[float]
     limit: float
-    at_least: bool = False
 
     def row(self) -> list[str]:
         figure = median(self.ratios)
-        met = figure >= self.limit if self.at_least else figure <= self.limit
         return [
             self.measure,
-            f"at {'least' if self.at_least else 'most'} {self.limit:.2g} × {self.against}",
+            f"at most {self.limit:.2g} × {self.against}",
             f"{figure:.2f} ×",
             f"{min(self.ratios):.2f}–{max(self.ratios):.2f}",
-            "met" if met else "**missed**",
+            "met" if figure <= self.limit else "**missed**",
         ]
 
 

@@ -1,11 +1,14 @@
 """The comparison still fits the product. Nothing here is timed, and no peer is needed."""
 
+import asyncio
+import json
 import sys
 
 import pytest
 
-from benchmarks.comparison import chat
+from benchmarks.comparison import chat, gateway
 from benchmarks.comparison.bench import Bench
+from benchmarks.comparison.bodies import agent_turn
 from benchmarks.comparison.report import Goal, paired
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The comparison reads /proc.")
@@ -18,7 +21,7 @@ def bench(tmp_path):
         yield bench
 
 
-@pytest.mark.parametrize("library", ["plain", "atlas", "atlas_blocking"])
+@pytest.mark.parametrize("library", ["bare", "plain", "atlas", "atlas_blocking"])
 def test_every_measured_call_reaches_the_provider(bench, library):
     with bench.worker(library) as worker:
         worker.ask("calls", setup=bench.setup("healthy", "whole", budget=True), count=3)
@@ -40,7 +43,20 @@ def test_the_chat_page_answers_the_benchmarks_tabs(bench, monkeypatch):
     assert "Drawing the chat page" in chat.conversation(bench).table
 
 
+def test_an_agents_turn_has_the_size_that_the_docs_state():
+    body = json.loads(turn := agent_turn())
+    results = [message for message in body["messages"] if message["role"] == "tool"]
+    assert (round(len(turn), -4), len(results), len(body["tools"])) == (450_000, 100, 30)
+
+
+@pytest.mark.parametrize("translated", [False, True])
+def test_the_gateway_answers_an_agents_turn_from_its_primary(bench, translated):
+    with gateway.atlas_for(bench, bench.setup("healthy", "turn", translated=translated)) as server:
+        asyncio.run(gateway.ask_once(server, agent_turn()))
+    assert (bench.requests("turn"), bench.requests("turn-backup")) == (1, 0)
+
+
 def test_a_goal_is_judged_by_the_median_of_paired_rounds():
     ratios = paired([1, 9, 30], [2, 10, 10])
     assert Goal("Cost", "httpx", ratios, 0.8).row()[2:] == ["0.90 ×", "0.50–3.00", "**missed**"]
-    assert Goal("Rate", "httpx", ratios, 0.8, at_least=True).row()[-1] == "met"
+    assert Goal("Rate", "httpx", ratios, 0.9).row()[-1] == "met"

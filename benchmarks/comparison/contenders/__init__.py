@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 #: A model that every library's price list has, so that those that work out costs do.
 MODEL = "gpt-4o-mini"
+CLAUDE = "claude-haiku-4-5"
 KEY = "benchmark-key"
 PROMPT = "What is the capital of France?"
 ANSWER = "The capital of France is Paris."
@@ -29,6 +30,8 @@ class Setup:
     budget: bool = False
     #: For Atlas: state the model's prices and window, so that the price list is not needed.
     own_prices: bool = False
+    #: For gateways: the providers speak Anthropic's protocol, and the clients OpenAI's.
+    translated: bool = False
 
 
 class Contender:

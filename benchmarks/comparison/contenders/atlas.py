@@ -4,20 +4,23 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from atlas_core import AsyncAtlas, Settings
-from benchmarks.comparison.contenders import MODEL, PROMPT, Contender, Setup, order_status
+from benchmarks.comparison.contenders import CLAUDE, MODEL, PROMPT, Contender, Setup, order_status
 
 
 def settings_for(setup: Setup) -> Settings:
     provider: dict[str, Any] = {"preset": "openai", "protocol": "openai_chat"}
+    model = MODEL
+    if setup.translated:
+        provider, model = {"preset": "anthropic"}, CLAUDE
     if setup.own_prices:
         facts = {"input_price": 0.15, "output_price": 0.6, "context_window": 1_000_000}
-        provider["models"] = {MODEL: facts}
+        provider["models"] = {model: facts}
     tables: dict[str, Any] = {
         "providers": {
             "primary": provider | {"base_url": setup.primary, "api_key_env": "BENCHMARK_KEY"},
             "backup": provider | {"base_url": setup.backup, "api_key_env": "BENCHMARK_KEY"},
         },
-        "chains": {"default": {"models": [f"primary/{MODEL}", f"backup/{MODEL}"]}},
+        "chains": {"default": {"models": [f"primary/{model}", f"backup/{model}"]}},
         "agents": {"assistant": {"chain": "default"}},
     }
     if setup.timeout:
