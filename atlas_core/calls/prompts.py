@@ -14,6 +14,9 @@ from atlas_core.messages import CacheMark, Document, Image, Message, Part, Role,
 Prompt = str | Sequence[Message | Mapping[str, Any]]
 #: Reads one element of a message's content or of its tool calls, given its path.
 PartReader = Callable[[Any, str], Part]
+#: The tools' names by the ids of the calls so far.
+ToolNames = Mapping[str | None, str]
+MessageReader = Callable[[Any, str, ToolNames], Message]
 
 ROLES: dict[str, Role] = {
     "system": "system",
@@ -22,6 +25,7 @@ ROLES: dict[str, Role] = {
     "assistant": "assistant",
     "tool": "tool",
 }
+_OBJECT = (dict, Mapping)  # The test for a Mapping is slow, so dict comes first.
 _DETAILS = ("auto", "low", "high", "original")
 _JSON_TYPES: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
 
@@ -39,30 +43,31 @@ def to_messages(
     if isinstance(prompt, str):
         messages = [Message("user", prompt)]
     else:
-        if not isinstance(prompt, list | tuple) or not prompt:
-            refuse("messages", "must be a string or a list of at least one message")
-        if len(prompt) > limits.PROMPT_MESSAGES:
-            refuse("messages", f"must hold at most {limits.PROMPT_MESSAGES:,} messages")
-        messages = [
-            item if isinstance(item, Message) else read_message(item, f"messages[{index}]")
-            for index, item in enumerate(prompt)
-        ]
-        _name_results(messages)
+        messages = read_messages(prompt, read_message)
     if images or documents:
         last = messages[-1]
         messages[-1] = replace(last, parts=(*last.content, *images, *documents))
     return tuple(messages)
 
 
-def _name_results(messages: list[Message]) -> None:
+def read_messages(items: object, read: MessageReader) -> list[Message]:
+    """A list of messages, with each tool's result named after the call that it answers."""
+    if not isinstance(items, list | tuple) or not items:
+        refuse("messages", "must be a string or a list of at least one message")
+    if len(items) > limits.PROMPT_MESSAGES:
+        refuse("messages", f"must hold at most {limits.PROMPT_MESSAGES:,} messages")
+    messages = []
     names: dict[str | None, str] = {}
-    for index, message in enumerate(messages):
+    for index, item in enumerate(items):
+        message = item if isinstance(item, Message) else read(item, f"messages[{index}]", names)
         for call in message.tool_calls:
             names[call.id] = call.name
         if message.role == "tool" and message.tool_name is None:
             if message.tool_call_id not in names:
                 refuse(f"messages[{index}].tool_call_id", "answers no earlier tool call")
-            messages[index] = replace(message, tool_name=names[message.tool_call_id])
+            message = replace(message, tool_name=names[message.tool_call_id])
+        messages.append(message)
+    return messages
 
 
 def refuse(path: str, cause: str) -> NoReturn:
@@ -72,7 +77,7 @@ def refuse(path: str, cause: str) -> NoReturn:
 
 def required(table: object, key: str, kind: type, path: str) -> Any:
     """The field `key` of the object at `path`, which must be of this kind."""
-    value = table.get(key) if isinstance(table, dict | Mapping) else None
+    value = table.get(key) if isinstance(table, _OBJECT) else None
     if not isinstance(value, kind):
         refuse(f"{path}.{key}", f"must be {_JSON_TYPES[kind]}")
     return value
@@ -105,36 +110,47 @@ def read_part(part: Any, path: str) -> Part:
 def read_tool_call(call: Any, path: str) -> ToolCall:
     """One element of a message's tool calls."""
     call_id, function = required(call, "id", str, path), required(call, "function", dict, path)
-    name = required(function, "name", str, f"{path}.function")
-    return written_call(call_id, name, required(function, "arguments", str, f"{path}.function"))
+    path = f"{path}.function"
+    name = required(function, "name", str, path)
+    return written_call(call_id, name, required(function, "arguments", str, path))
 
 
 def read_message(
-    item: Any, path: str, part: PartReader = read_part, call: PartReader = read_tool_call
+    item: Any,
+    path: str,
+    names: ToolNames,
+    part: PartReader = read_part,
+    call: Callable[[Any, str], ToolCall] = read_tool_call,
 ) -> Message:
     """A message from a dict, whose content is read by `part` and whose tool calls by `call`."""
-    if not isinstance(item, dict | Mapping):
+    if not isinstance(item, _OBJECT):
         refuse(path, 'must be a message, such as {"role": "user", "content": "Hello"}')
     role = ROLES.get(required(item, "role", str, path))
     if role is None:
         refuse(f"{path}.role", f"must be one of {', '.join(ROLES)}")
     content = item.get("content")
-    parts: list[Part] = []
     if isinstance(content, list):
-        parts = [part(each, f"{path}.content[{n}]") for n, each in enumerate(content)]
-    elif not isinstance(content, str) and (content is not None or role != "assistant"):
+        content = [part(each, f"{path}.content[{n}]") for n, each in enumerate(content)]
+    elif content is None and role == "assistant":
+        content = ""
+    elif not isinstance(content, str):
         refuse(f"{path}.content", "must be a string or a list of parts")
-    elif content:
-        parts = [TextPart(content)]
+    calls = []
     if item.get("tool_calls"):
         if role != "assistant":
             refuse(f"{path}.tool_calls", "belongs to the assistant's messages")
-        calls = enumerate(required(item, "tool_calls", list, path))
-        parts += [call(each, f"{path}.tool_calls[{n}]") for n, each in calls]
-    if parts and (cache := read_cache_mark(item, path)):
-        parts[-1] = replace(parts[-1], cache=cache)
+        for n, each in enumerate(required(item, "tool_calls", list, path)):
+            calls.append(call(each, f"{path}.tool_calls[{n}]"))
+    cache = read_cache_mark(item, path) if content or calls else None
     call_id = required(item, "tool_call_id", str, path) if role == "tool" else None
-    return Message(role, parts=parts, tool_call_id=call_id)
+    if isinstance(content, str):
+        if cache is None:
+            return Message(role, content, (), calls, call_id, names.get(call_id))
+        content = [TextPart(content)] if content else []
+    parts = [*content, *calls]
+    if cache:
+        parts[-1] = replace(parts[-1], cache=cache)
+    return Message(role, parts=parts, tool_call_id=call_id, tool_name=names.get(call_id))
 
 
 def read_cache_mark(table: Mapping[str, Any], path: str) -> CacheMark | None:

@@ -1,6 +1,7 @@
 """Refuses a request that is past a limit or cannot be right, before any model sees it."""
 
 from collections.abc import Mapping
+from typing import NoReturn
 
 from atlas_core.common import limits
 from atlas_core.errors import InvalidRequestError
@@ -10,14 +11,16 @@ from atlas_core.messages import (
     EmbeddingRequest,
     Image,
     MediaRequest,
-    Part,
+    NativePart,
+    ReasoningPart,
     Request,
-    ToolResult,
+    TextPart,
+    ToolCall,
     TranscriptionRequest,
     texts_of,
 )
 
-_FILES = Image | Document
+_OTHER_PARTS = (TextPart, ToolCall, ReasoningPart, NativePart)
 #: Budgets, limits and the reading of the reply depend on these.
 _OWN_FIELDS = frozenset(
     {"model", "messages", "input", "contents", "stream"}
@@ -30,14 +33,16 @@ def check_request(
 ) -> int:
     """The characters of its text. Raises `InvalidRequestError`, whose `code` names the option."""
     if isinstance(request, Request):
-        _check_parts(request)
+        attached = _check_parts(request)
+    else:
+        attached = len(request.audio) if isinstance(request, TranscriptionRequest) else 0
     characters = sum(map(len, texts_of(request)))
     if characters > limits.PROMPT_CHARACTERS:
         raise InvalidRequestError(
             f"The prompt has {characters:,} characters, over the limit of "
             f"{limits.PROMPT_CHARACTERS:,}. Send less text."
         )
-    if _attached_bytes(request) > limits.ATTACHMENT_BYTES:
+    if attached > limits.ATTACHMENT_BYTES:
         raise InvalidRequestError(
             f"The attachments are over the limit of {limits.ATTACHMENT_BYTES // limits.MIB} MiB. "
             "Send fewer or smaller ones."
@@ -49,21 +54,26 @@ def check_request(
         _refuse("timeout", "more than 0 seconds")
     if isinstance(request, Request):
         _check_options(request)
-    elif not (characters or _attached_bytes(request) or _has_token_ids(request)):
+    elif not (characters or attached or _has_token_ids(request)):
         raise InvalidRequestError("The input is empty. Give the model something to work on.")
     return characters
 
 
-def _check_parts(request: Request) -> None:
+def _check_parts(request: Request) -> int:
+    """The bytes of its attachments."""
+    attached = 0
     for index, message in enumerate(request.messages):
         for part in message.content:
-            if isinstance(part, _FILES):
-                data: object = part.data
-                if not isinstance(data, bytes | bytearray) or not (data or part.url):
-                    _refuse(f"messages[{index}]", "given the bytes or the url of each attachment")
-            elif isinstance(part, ToolResult) or not isinstance(part, Part):
+            if isinstance(part, _OTHER_PARTS):
+                continue
+            if not isinstance(part, Image | Document):
                 wanted = 'made of parts, with a ToolResult only alone and in the role "tool"'
                 _refuse(f"messages[{index}]", wanted)
+            data: object = part.data
+            if not isinstance(data, bytes | bytearray) or not (data or part.url):
+                _refuse(f"messages[{index}]", "given the bytes or the url of each attachment")
+            attached += len(data)
+    return attached
 
 
 def _check_options(request: Request) -> None:
@@ -83,16 +93,9 @@ def _check_options(request: Request) -> None:
             _refuse("tool_choice", '"auto", "none" or, with tools, "required" or the name of one')
 
 
-def _attached_bytes(request: Request | MediaRequest) -> int:
-    if isinstance(request, Request):
-        parts = (part for message in request.messages for part in message.content)
-        return sum([len(part.data) for part in parts if isinstance(part, _FILES)])
-    return len(request.audio) if isinstance(request, TranscriptionRequest) else 0
-
-
 def _has_token_ids(request: MediaRequest) -> bool:
     return isinstance(request, EmbeddingRequest) and bool(request.token_ids)
 
 
-def _refuse(option: str, wanted: str) -> None:
+def _refuse(option: str, wanted: str) -> NoReturn:
     raise InvalidRequestError(f"{option} must be {wanted}.", code=option)

@@ -19,17 +19,23 @@ NAME_CHARACTERS = 256
 LOGGED_MESSAGE_CHARACTERS = 500
 
 
+_CONTAINERS = (dict, list)
+
+
+def level_sizes(value: object, levels: int = NESTING) -> list[int]:
+    """How many arrays and objects each level of decoded JSON has, up to one past `levels`."""
+    sizes: list[int] = []
+    level = [value] if isinstance(value, _CONTAINERS) else []
+    while level and len(sizes) <= levels:
+        sizes.append(len(level))
+        children: list[object] = []
+        for parent in level:
+            children += parent.values() if isinstance(parent, dict) else parent
+        # Most values are strings, which the first test rules out more cheaply.
+        level = [c for c in children if type(c) is not str and isinstance(c, _CONTAINERS)]
+    return sizes
+
+
 def too_deep(value: object, levels: int = NESTING) -> bool:
     """Whether decoded JSON nests more than `levels` deep."""
-    layer = [value]
-    for _ in range(levels):
-        layer = [
-            child
-            for parent in layer
-            if isinstance(parent, dict | list)
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, dict | list)
-        ]
-        if not layer:
-            return False
-    return True
+    return len(level_sizes(value, levels)) > levels

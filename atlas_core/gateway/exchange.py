@@ -25,6 +25,8 @@ CALLS_IN_FLIGHT = 1024
 #: The bodies of all calls in flight together.
 BYTES_IN_FLIGHT = 512 * limits.MIB
 
+# A body up to this size is cheaper to parse first and count afterwards.
+_SMALL_BYTES = limits.MIB
 # OpenAI's and Anthropic's packages send their timeout in seconds: the longest wait for more bytes.
 _TIMEOUT_HEADERS = ("x-stainless-read-timeout", "x-stainless-timeout")
 _SECONDS = re.compile(r"[0-9]{1,6}(?:\.[0-9]{1,20})?")
@@ -107,16 +109,18 @@ class ClientExchange:
     async def read_json(self) -> dict[str, Any]:
         """The body as a JSON object. Raises `Refusal` for anything else, or past a limit."""
         content = await self.read_body()
-        if _has_too_many_parts(content):
-            message = f"The body has over {BODY_PARTS:,} objects and lists. Send fewer messages."
-            raise Refusal(413, "request_too_large", message)
+        if len(content) > _SMALL_BYTES and _has_too_many_parts(content):
+            raise _too_many_parts()
         try:
             body = orjson.loads(content)
         except orjson.JSONDecodeError as error:
             raise Refusal(400, "invalid_json", f"The body is not JSON: {error}.") from None
         if not isinstance(body, dict):
             raise Refusal(400, "invalid_json", "The body must be a JSON object.")
-        if limits.too_deep(body):
+        sizes = limits.level_sizes(body)
+        if sum(sizes) > BODY_PARTS:
+            raise _too_many_parts()
+        if len(sizes) > limits.NESTING:
             message = f"The body's nesting is over the limit of {limits.NESTING} levels."
             raise Refusal(400, "invalid_json", message)
         return body
@@ -212,6 +216,11 @@ def _has_too_many_parts(content: bytes) -> bool:
     outline = unescaped.translate(None, _NO_QUOTE_OR_OPENING).replace(b'""', b"")
     # A bracket now stands between any two strings, so more strings than this settle it too.
     return len(_STRING.sub(b"", outline, count=BODY_PARTS + 1)) > BODY_PARTS
+
+
+def _too_many_parts() -> Refusal:
+    message = f"The body has over {BODY_PARTS:,} objects and lists. Send fewer messages."
+    return Refusal(413, "request_too_large", message)
 
 
 def _busy(limit: str) -> Refusal:

@@ -74,8 +74,9 @@ class Message:
         else:
             if _old_parts is None and (text or images or tool_calls):
                 raise TypeError("Give a Message either parts, or text, images and tool_calls.")
+            unchanged = parts is _old_parts
             own = tuple([TextPart(part) if isinstance(part, str) else part for part in parts])
-            unchanged = _old_parts is not None and _same(own, _old_parts)
+            unchanged = unchanged or (_old_parts is not None and _same(own, _old_parts))
             if len(own) == 1 and isinstance(own[0], ToolResult) and (unchanged or role == "tool"):
                 result, own = own[0], tuple(own[0].parts)
                 if not unchanged:
@@ -83,23 +84,21 @@ class Message:
             if unchanged:
                 own = _with_text(own, text, _separator(role))
                 own = _with_each(_with_each(own, Image, images), ToolCall, tool_calls)
-            text = _separator(role).join([p.text for p in own if isinstance(p, TextPart)])
-            images = tuple([part for part in own if isinstance(part, Image)])
-            tool_calls = tuple([part for part in own if isinstance(part, ToolCall)])
+            text, images, tool_calls = _views(own, role)
         if role == "tool":
-            cache, state = (result.cache, result.state) if result else (None, None)
-            own = (ToolResult(tool_call_id, own, tool_name, is_error, cache=cache, state=state),)
-        self.__dict__.update(
-            role=role,
-            text=text,
-            images=images,
-            tool_calls=tool_calls,
-            tool_call_id=tool_call_id,
-            tool_name=tool_name,
-            is_error=is_error,
-            parts=own,
-            _old_parts=own,
-        )
+            own = (_result(result, tool_call_id, own, tool_name, is_error),)
+        fields = {
+            "role": role,
+            "text": text,
+            "images": images,
+            "tool_calls": tool_calls,
+            "tool_call_id": tool_call_id,
+            "tool_name": tool_name,
+            "is_error": is_error,
+            "parts": own,
+            "_old_parts": own,
+        }
+        object.__setattr__(self, "__dict__", fields)
 
     def __repr__(self) -> str:
         return f"Message({self.role!r}, parts={self.parts!r})"
@@ -130,6 +129,39 @@ class Message:
 
 def _separator(role: Role) -> str:
     return "" if role == "assistant" else "\n"
+
+
+def _result(
+    given: ToolResult | None,
+    call_id: str | None,
+    parts: tuple[Part, ...],
+    name: str | None,
+    failed: bool,
+) -> ToolResult:
+    """The part of a tool's message. It keeps the cache mark and the state of one that was given."""
+    if given is None:
+        return ToolResult(call_id, parts, name, failed)
+    if given.parts is parts and (given.call_id, given.name, given.is_error) == (
+        call_id,
+        name,
+        failed,
+    ):
+        return given
+    return ToolResult(call_id, parts, name, failed, cache=given.cache, state=given.state)
+
+
+def _views(
+    parts: tuple[Part, ...], role: Role
+) -> tuple[str, tuple[Image, ...], tuple[ToolCall, ...]]:
+    texts, images, calls = [], [], []
+    for part in parts:
+        if isinstance(part, TextPart):
+            texts.append(part.text)
+        elif isinstance(part, ToolCall):
+            calls.append(part)
+        elif isinstance(part, Image):
+            images.append(part)
+    return _separator(role).join(texts), tuple(images), tuple(calls)
 
 
 def _same(parts: Sequence[Part], others: Sequence[Part]) -> bool:

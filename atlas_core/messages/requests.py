@@ -159,7 +159,7 @@ def _texts_among(options: Mapping[str, Any]) -> list[str]:
 def _texts_in(parts: Iterable[Part]) -> list[str]:
     texts: list[str] = []
     for part in parts:
-        if isinstance(part, TextPart | ReasoningPart):
+        if isinstance(part, (TextPart, ReasoningPart)):
             texts.append(part.text)
         elif isinstance(part, ToolResult):
             texts += _texts_in(part.parts)

@@ -88,6 +88,14 @@ def test_a_body_of_very_many_small_things_is_refused(count, status, serve_gatewa
     assert "00,000" in response.json()["error"]["message"]
 
 
+def test_a_small_body_has_the_same_limit_of_parts(serve_gateway):
+    content = b'{"model":"default","x":[%s[]]}' % (b"[]," * (exchange.BODY_PARTS - 2))
+
+    response = serve_gateway().http.post("/chat/completions", content=content)
+
+    assert (len(content) < 2**20, response.status_code) == (True, 413)
+
+
 def test_brackets_in_a_prompt_are_not_objects(serve_gateway):
     code = 'print("\\"", [{}])' * exchange.BODY_PARTS
     body = {"model": "default", "messages": [{"role": "user", "content": code}]}

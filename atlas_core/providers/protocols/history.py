@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from atlas_core.messages import (
@@ -41,6 +41,7 @@ def prepare_history(
     results = _results_by_call(messages)
     claimed = set(results.values())
     used: set[str] = set()
+    fits, names = re.compile(call_id).fullmatch, set(offered)
     prepared: list[Message] = []
     for position, message in enumerate(messages):
         if message.role == "tool":
@@ -49,7 +50,7 @@ def prepare_history(
                 text = f"Result of {name}: {message.text}"
                 prepared.append(replace(message, role="user", text=text))
         elif message.tool_calls:
-            calls = tuple(_fit(call, call_id, used, offered) for call in message.tool_calls)
+            calls = tuple([_fit(call, fits, used, names) for call in message.tool_calls])
             same = calls == message.tool_calls
             prepared.append(message if same else replace(message, tool_calls=calls))
             for index, call in enumerate(calls):
@@ -73,7 +74,8 @@ def _results_by_call(messages: Sequence[Message]) -> dict[tuple[int, int], int]:
     results = {}
     for position, message in enumerate(messages):
         if message.tool_calls:
-            waiting.update({call.id: deque() for call in message.tool_calls})
+            for call in message.tool_calls:
+                waiting[call.id] = deque()
             for index, call in enumerate(message.tool_calls):
                 waiting[call.id].append((position, index))
         elif message.role == "tool" and (calls := waiting.get(message.tool_call_id)):
@@ -81,14 +83,18 @@ def _results_by_call(messages: Sequence[Message]) -> dict[tuple[int, int], int]:
     return results
 
 
-def _fit(call: ToolCall, pattern: str, used: set[str], offered: Sequence[str]) -> ToolCall:
+def _fit(
+    call: ToolCall, fits: Callable[[str], object], used: set[str], offered: set[str]
+) -> ToolCall:
     call_id = call.id
-    while call_id in used or not re.fullmatch(pattern, call_id):
+    while call_id in used or not fits(call_id):
         # Nine letters and digits suit every provider.
         seed = f"{len(used)} {call_id}".encode(errors="replace")
         call_id = hashlib.sha256(seed).hexdigest()[:9]
     used.add(call_id)
     name = call.name if call.name in offered else _ODD_IN_NAME.sub("_", call.name)[:64] or "_"
+    if (call_id, name, None) == (call.id, call.name, call.broken_arguments):
+        return call
     # Broken arguments go back as none at all: servers parse them, and would refuse the history.
     return ToolCall(call_id, name, call.arguments, cache=call.cache, state=call.state)
 

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -95,6 +95,8 @@ class RequestReader(ABC):
         self.tool_forms: dict[str, ToolForm] = {}
         self.hosted_tools = 0
         self.references: dict[str, str] = {}
+        #: The tools' names by the ids of the calls read so far, for their results.
+        self.tool_names: dict[str | None, str] = {}
         self._headers = headers or {}
 
     @abstractmethod
@@ -145,8 +147,10 @@ class RequestReader(ABC):
         whole = replace(request, native=native)
         return ClientRequest(target, whole, stream, self.user or None, self.references)
 
-    def own_fields(self, table: Json, known: Collection[str]) -> ProviderState | None:
+    def own_fields(self, table: Json, known: Set[str]) -> ProviderState | None:
         """The fields of a part beyond the `known` ones, for the models of this protocol."""
+        if table.keys() <= known:
+            return None
         data = {name: value for name, value in table.items() if value and name not in known}
         return ProviderState(self.protocol, None, data) if data else None
 

@@ -31,6 +31,7 @@ from atlas_core.providers.wire import Json, dig, to_base64, without_none
 
 _CHOICES = {"auto": "auto", "none": "none", "required": "any"}
 _LEAST_BUDGET = 1024
+_BARE_TEXT = {"type", "text"}
 
 
 def encode(request: Request, target: Target, stream: bool) -> Json:
@@ -157,33 +158,30 @@ def _block(part: Part, target: Target) -> Json:
     block: Json = {}
     match part:
         case TextPart():
-            if not part.text.strip():
+            if not part.text or part.text.isspace():
                 return {}
             block = {"type": "text", "text": part.text}
         case ToolCall():
             block = {"type": "tool_use", "id": part.id, "name": part.name, "input": part.arguments}
         case ToolResult():
-            content = _content(_blocks(part.parts, target), "\n")
-            block = without_none(
-                {
-                    "type": "tool_result",
-                    "tool_use_id": part.call_id,
-                    "content": content or ("Failed." if part.is_error else None),
-                    "is_error": part.is_error or None,
-                }
-            )
+            block = {"type": "tool_result", "tool_use_id": part.call_id}
+            if content := _content(_blocks(part.parts, target), "\n"):
+                block["content"] = content
+            if part.is_error:
+                block |= {"content": content or "Failed.", "is_error": True}
         case Image():
             block = {"type": "image", "source": _source(part)}
         case Document():
             block = without_none({"type": "document", "source": _source(part), "title": part.name})
-    return block | target.state_of(part)
+    return block | target.state_of(part) if part.state else block
 
 
 def _content(blocks: list[Json], separator: str) -> str | list[Json]:
     """One string where the blocks are bare text, since not every server takes a list."""
-    if all(block.keys() == {"type", "text"} and block["type"] == "text" for block in blocks):
-        return separator.join(block["text"] for block in blocks)
-    return blocks
+    for block in blocks:
+        if block.keys() != _BARE_TEXT or block["type"] != "text":
+            return blocks
+    return separator.join([block["text"] for block in blocks])
 
 
 def _source(file: Image | Document) -> Json:

@@ -130,10 +130,14 @@ class MessagesReader(RequestReader):
             if role not in ("user", "assistant", "system"):
                 refuse(f"{path}.role", 'must be "user", "assistant" or "system"')
             parts = self._content(turn.get("content"), f"{path}.content", role == "assistant")
-            results = [part for part in parts if isinstance(part, ToolResult)]
-            yield from (Message("tool", parts=[result]) for result in results)
-            if len(parts) > len(results) or not parts:
-                yield Message(role, parts=[p for p in parts if not isinstance(p, ToolResult)])
+            rest = []
+            for part in parts:
+                if isinstance(part, ToolResult):
+                    yield Message("tool", parts=[part])
+                else:
+                    rest.append(part)
+            if rest or not parts:
+                yield Message(role, parts=rest)
 
     def _content(self, content: Any, path: str, by_model: bool = False) -> list[Part]:
         if isinstance(content, str):
@@ -167,12 +171,14 @@ class MessagesReader(RequestReader):
             case "text":
                 return TextPart(required(block, "text", str, path))
             case "tool_use":
-                call_id, name = (required(block, key, str, path) for key in ("id", "name"))
+                call_id = required(block, "id", str, path)
+                name = self.tool_names[call_id] = required(block, "name", str, path)
                 return ToolCall(call_id, name, required(block, "input", dict, path))
             case "tool_result":
                 parts = self._content(block.get("content") or "", f"{path}.content")
                 call_id = required(block, "tool_use_id", str, path)
-                return ToolResult(call_id, tuple(parts), is_error=bool(block.get("is_error")))
+                name, failed = self.tool_names.get(call_id), bool(block.get("is_error"))
+                return ToolResult(call_id, tuple(parts), name, failed)
             case "image" | "document":
                 return _file(kind, block, path)
         return None

@@ -21,7 +21,7 @@ from atlas_core.providers.wire import Json, dig
 _PLAIN_MESSAGE = frozenset({"role", "content", "tool_calls", "tool_call_id"})
 # "parsed" and "index" are what OpenAI's client adds to a reply that it has read.
 _MESSAGE_FIELDS = _PLAIN_MESSAGE | {"name", "parsed", "cache_control", "annotations"}
-_CALL_FIELDS = ("id", "type", "function", "index")
+_CALL_FIELDS = frozenset({"id", "type", "function", "index"})
 _MOST_ANSWERS = 128
 
 
@@ -42,10 +42,8 @@ class ChatReader(RequestReader):
         limit, old_limit = (fields.number(name, 1, MOST_TOKENS) for name in limits)
         if limit and old_limit and limit != old_limit:
             refuse("max_tokens", "differs from max_completion_tokens; send one of them")
-        items = fields.required("messages", list)
-        messages = [self._message(item, f"messages[{n}]") for n, item in enumerate(items)]
         return Request(
-            prompts.to_messages(messages),
+            tuple(prompts.read_messages(fields.required("messages", list), self._message)),
             tools,
             tool_choice=self._tool_choice(tools),
             parallel_tool_calls=fields.optional("parallel_tool_calls", bool),
@@ -72,7 +70,8 @@ class ChatReader(RequestReader):
             case _:
                 self.hosted_tool(tool.source, tool.path)
                 return None
-        return replace(spec, cache=read_cache_mark(tool.source, tool.path))
+        cache = read_cache_mark(tool.source, tool.path)
+        return replace(spec, cache=cache) if cache else spec
 
     def _tool_choice(self, tools: tuple[ToolSpec, ...]) -> str | None:
         value = self.fields.optional("tool_choice", str, dict)
@@ -85,10 +84,10 @@ class ChatReader(RequestReader):
         name = choice.table(kind).required("name", str)
         return self.forced_tool(name, tools, f"tool_choice.{kind}.name")
 
-    def _message(self, item: Any, path: str) -> Message:
-        if dig(item, "role") == "function":
+    def _message(self, item: Any, path: str, names: prompts.ToolNames) -> Message:
+        if isinstance(item, dict) and item.get("role") == "function":
             return Message("user", parts=[self.native_part(item, path)])
-        message = prompts.read_message(item, path, self._part, self._call)
+        message = prompts.read_message(item, path, names, self._part, self._call)
         if item.keys() <= _PLAIN_MESSAGE:
             return message
         name = optional(item, "name", str, path)
@@ -111,13 +110,13 @@ class ChatReader(RequestReader):
         if not _is_common(kind, part):
             return self.native_part(part, path, optional=kind == "thinking")
         read = prompts.read_part(part, path)
-        if len(part) > 2 and (state := self.own_fields(part, ("type", kind))):
+        if len(part) > 2 and (state := self.own_fields(part, {"type", kind})):
             self.note_hints(state.data, ("cache_control", "prompt_cache_breakpoint"), "messages")
             return replace(read, state=state)
         return read
 
     def _call(self, call: Any, path: str) -> ToolCall:
-        if dig(call, "type") == "custom":
+        if isinstance(call, dict) and call.get("type") == "custom":
             custom, inner = required(call, "custom", dict, path), f"{path}.custom"
             name, text = (required(custom, key, str, inner) for key in ("name", "input"))
             return ToolCall(required(call, "id", str, path), name, {"input": text})

@@ -30,8 +30,8 @@ from atlas_core.providers.protocols.reading import (
 from atlas_core.providers.wire import Json
 
 _MADE_BY_GATEWAY = re.compile(rf"[a-z]+_{GATEWAY}[0-9a-f]+")
-_CALL_FIELDS = ("type", "call_id", "name", "namespace", "arguments", "input", "status")
-_PART_FIELDS = ("type", "text", "image_url", "detail", "file_data", "file_url", "filename")
+_CALL_FIELDS = {"type", "call_id", "name", "namespace", "arguments", "input", "status"}
+_PART_FIELDS = {"type", "text", "image_url", "detail", "file_data", "file_url", "filename"}
 #: Items that stand for a user's words or a client's tool, so that an answer needs them.
 _NEEDED = re.compile(r"compaction|.*_output|.*_response|.*message")
 
@@ -144,14 +144,16 @@ class ResponsesReader(RequestReader):
             case "reasoning":
                 blocks = optional(item, "summary", list, path) or ()
                 text = "\n\n".join(required(b, "text", str, f"{path}.summary") for b in blocks)
-                return [ReasoningPart(text, state=self._state(item, ("status",), summary=[]))]
+                return [ReasoningPart(text, state=self._state(item, {"status"}, summary=[]))]
             case "function_call" | "custom_tool_call":
-                return [replace(_call(item, path), state=self._state(item, _CALL_FIELDS))]
+                call, state = _call(item, path), self._state(item, _CALL_FIELDS)
+                self.tool_names[call.id] = call.name
+                return [replace(call, state=state) if state else call]
             case "function_call_output" | "custom_tool_call_output":
                 parts = self._content(item.get("output"), f"{path}.output")
-                return Message(
-                    "tool", parts=parts, tool_call_id=optional(item, "call_id", str, path)
-                )
+                call_id = optional(item, "call_id", str, path)
+                name = self.tool_names.get(call_id)
+                return Message("tool", parts=parts, tool_call_id=call_id, tool_name=name)
         if item.keys() <= {"type", "id", "status"} and (name := self.state_name(item)):
             self.references[name] = f"{path}.id"  # Its content is stored at the provider.
         if kind in ("additional_tools", "tool_search_output"):
@@ -169,9 +171,9 @@ class ResponsesReader(RequestReader):
         if role != "assistant":
             return Message(role, parts=parts)
         text = "".join(part.text for part in parts if isinstance(part, TextPart))
-        return [TextPart(text, state=self._state(item, ("type", "role", "content", "status")))]
+        return [TextPart(text, state=self._state(item, {"type", "role", "content", "status"}))]
 
-    def _state(self, item: Json, known: tuple[str, ...], **defaults: Any) -> ProviderState | None:
+    def _state(self, item: Json, known: set[str], **defaults: Any) -> ProviderState | None:
         state = self.own_fields(item, known)
         if state is None:
             return None
