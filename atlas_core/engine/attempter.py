@@ -208,7 +208,7 @@ class ModelAttempter:
         request = self._fitted(model, request)
         caps, most, answers, added = self._caps(scope), None, 1, 0
         if isinstance(request, Request):
-            if request.native or request.extra_body:
+            if caps and (request.native or request.extra_body):
                 answers, added = answer_count(request), hosted_input_tokens(request)
             if (model.name, "drop_thinking") in self._remedies:
                 messages = tuple(message.without_state() for message in request.messages)

@@ -96,6 +96,7 @@ class AnswerComposer:
     def whole(self, reply: Reply) -> Json:
         """The body for a client that asked for no stream."""
         native, writer = reply.native, self.writer
+        writer.streams = False
         body = native.body if native and native.message == reply.message else None
         if body is None or not writer.relays_content:
             self._reasoned = any(part.state for part in reply.message.parts)

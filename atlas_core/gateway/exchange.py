@@ -127,16 +127,21 @@ class ClientExchange:
 
     async def while_connected(self, work: Coroutine[Any, Any, None]) -> None:
         """Cancels `work` if the client goes away. The body must have been read."""
-        task = asyncio.ensure_future(work)
-        gone = asyncio.ensure_future(self._receive())
-        gone.add_done_callback(lambda _: task.cancel())
+        task = asyncio.current_task()
+        assert task
+
+        async def cancel_when_gone() -> None:
+            await self._receive()
+            task.cancel()
+
+        watcher = asyncio.create_task(cancel_when_gone())
         try:
-            await task
+            await work
         except asyncio.CancelledError:
-            if not gone.done():
+            if not watcher.done() or task.uncancel():
                 raise
         finally:
-            gone.cancel()
+            watcher.cancel()
 
     async def send_json(self, status: int, body: object, headers: Mapping[str, str]) -> None:
         """Sends the whole response, as JSON."""

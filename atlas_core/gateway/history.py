@@ -64,7 +64,10 @@ class ClientHistory:
         if len(client.references) > _MOST_TURNS:
             refuse(next(iter(client.references.values())), "points at too many stored things")
         turns = [message for message in request.messages if message.role == "assistant"]
-        names = [name for turn in turns for name in _state_names(turn, reader)]
+        names = list(_state_names(turns, reader))
+        kept_turns = list(filter(None, map(_name_of, turns)))[-_MOST_TURNS:]
+        if not (client.references or names or kept_turns):
+            return request
         records = await self.lookup([*client.references, *names[-_MOST_TURNS:]])
         for name, path in client.references.items():
             if name not in records:
@@ -73,10 +76,7 @@ class ClientHistory:
         if names:
             messages = tuple(_with_issuers(message, reader, records) for message in messages)
             native = replace(native, parsed=replace(native.parsed, messages=messages))
-        kept = await self._state.get(
-            self._key, list(filter(None, map(_name_of, turns)))[-_MOST_TURNS:]
-        )
-        if kept:
+        if kept := await self._state.get(self._key, kept_turns):
             messages = tuple(_with_kept_turns(messages, kept))
         return replace(request, messages=messages, native=native)
 
@@ -86,11 +86,13 @@ def _short(name: str) -> str:
     return hashlib.sha256(name.encode(errors="replace")).hexdigest()
 
 
-def _state_names(message: Message, reader: type[RequestReader]) -> Iterator[str]:
-    for part in message.parts:
-        unknown = isinstance(part, ReasoningPart) and part.state and part.state.model is None
-        if unknown and part.state and (name := reader.state_name(part.state.data)):
-            yield name
+def _state_names(turns: Iterable[Message], reader: type[RequestReader]) -> Iterator[str]:
+    for turn in turns:
+        for part in turn.parts:
+            state = part.state
+            unknown = state and state.model is None and isinstance(part, ReasoningPart)
+            if unknown and state and (name := reader.state_name(state.data)):
+                yield name
 
 
 def _with_issuers(

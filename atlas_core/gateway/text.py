@@ -1,7 +1,6 @@
 """A call for text in any protocol that the gateway serves, from its body to its last byte."""
 
 import asyncio
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -37,23 +36,20 @@ class TextCall:
         self._server = server
         self._exchange = call.exchange
         self._history = ClientHistory(call.state, call.key)
-        self._client = server.reader(expanded, call.exchange.headers).read()
+        #: The models that have been asked, and what was left out for each.
+        self._asked: list[str] = []
+        self._dropped: dict[str, tuple[str, ...]] = {}
+        reader = server.reader(expanded, call.exchange.headers)
+        self._client = reader.read(on_sent=self._dropped.__setitem__)
         self._agent = agents.allowed_agent(call, self._client.target)
         assert self._client.request.native
         self._composer = AnswerComposer(
             server.writer(body, "", self._client.request.native.tool_forms)
         )
-        #: The models that have been asked, and what was left out for each.
-        self._asked: list[str] = []
-        self._dropped: dict[str, tuple[str, ...]] = {}
 
     async def answer(self) -> None:
         """Sends the response."""
         request = await self._history.restore(self._client, self._server.reader)
-        assert request.native
-        request = replace(
-            request, native=replace(request.native, on_sent=self._dropped.__setitem__)
-        )
         try:
             await (self._stream(request) if self._client.stream else self._whole(request))
         except Fault as fault:  # In a field of the provider's reply that only the writer reads.

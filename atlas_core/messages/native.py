@@ -12,6 +12,9 @@ from atlas_core.messages.message import Message
 if TYPE_CHECKING:
     from atlas_core.messages.requests import Request
 
+#: Told each model that is asked, and the names of what was left out for it.
+OnSent = Callable[[str, tuple[str, ...]], object]
+
 
 @dataclass(frozen=True, slots=True)
 class ToolForm:
@@ -44,8 +47,7 @@ class NativeRequest:
     tool_forms: Mapping[str, ToolForm]
     #: How many tools the provider itself defines.
     hosted_tools: int
-    #: Told each model that is asked, and the names of what was left out for it.
-    on_sent: Callable[[str, tuple[str, ...]], object] | None = None
+    on_sent: OnSent | None = None
 
 
 @dataclass(slots=True)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
+from operator import attrgetter, is_not
 from typing import Any
 
 from atlas_core.messages import Message, NativePart, NativeRequest, Request
@@ -20,7 +21,7 @@ from atlas_core.providers.protocols.reading import REQUIRED_FIELDS
 from atlas_core.providers.wire import Json, dig, dumps
 
 _NOT_OPTIONS = ("messages", "extra_body", "omit", "native")
-_OPTIONS = tuple(field.name for field in fields(Request) if field.name not in _NOT_OPTIONS)
+_options_of = attrgetter(*(each.name for each in fields(Request) if each.name not in _NOT_OPTIONS))
 _NO_HISTORY = (Message("user", "JSON"),)
 
 
@@ -86,7 +87,8 @@ def _write(
         unset: dict[str, Any] = dict.fromkeys(dropped)
         request = replace(request, **unset)
     if native and native.protocol == protocol.name:
-        target = replace(target, tool_forms=native.tool_forms)
+        if native.tool_forms:
+            target = replace(target, tool_forms=native.tool_forms)
         body, headers = _passed_through(protocol, target, request, native, stream), native.headers
         dropped += native.withheld
     else:
@@ -137,7 +139,7 @@ def _passed_through(
     """
     assert protocol.pass_through
     rules, body, parsed = protocol.pass_through, dict(native.body), native.parsed
-    if any(getattr(request, name) != getattr(parsed, name) for name in _OPTIONS):
+    if _options_of(request) != _options_of(parsed):
         before, after = (
             _encoded(protocol, target, replace(each, messages=_NO_HISTORY), stream)
             for each in (parsed, request)
@@ -162,7 +164,7 @@ def _passed_through(
 def _is_changed(request: Request, parsed: Request) -> bool:
     if request.json_format != parsed.json_format or len(request.messages) != len(parsed.messages):
         return True
-    return any(new is not old for new, old in zip(request.messages, parsed.messages, strict=True))
+    return any(map(is_not, request.messages, parsed.messages))
 
 
 def _is_foreign(request: Request, target: Target, call_id: str | None) -> bool:

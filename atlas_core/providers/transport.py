@@ -56,8 +56,10 @@ class NetworkTransport(httpx.AsyncBaseTransport):
         except StaleConnectionError:
             # The pool's other connections have been idle as long, and may all be stale.
             reply = await self._send(sessions.unpooled, request)
-        headers = [pair for pair in reply.raw_headers if pair[0].lower() != b"content-encoding"]
-        return httpx.Response(reply.status, headers=headers, stream=_Body(reply))
+        response = httpx.Response(reply.status, headers=reply.raw_headers, stream=_Body(reply))
+        if "content-encoding" in reply.headers:
+            del response.headers["content-encoding"]
+        return response
 
     async def aclose(self) -> None:
         for loop, (_, lifetime) in list(self._sessions.items()):

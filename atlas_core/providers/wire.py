@@ -15,7 +15,7 @@ Json = dict[str, Any]
 
 # Keeps sums of counts, and their costs, within a database's integers.
 _MOST_TOKENS = 2**31 - 1
-_NUMBER = int | float
+_NUMBER = (int, float)
 # A tool's arguments lie some levels down in a reply.
 _REPLY_NESTING = 2 * NESTING
 _SHALLOW_BYTES = 2 * _REPLY_NESTING
@@ -81,7 +81,7 @@ def as_object(value: object) -> Json:
 def as_objects(value: object) -> list[Json]:
     """Like `as_object`, for a list of objects."""
     if isinstance(value, list):
-        return [as_object(item) for item in value]
+        return list(map(as_object, value))
     return [] if value is None else _refuse(value, "a list")
 
 
@@ -114,7 +114,9 @@ def _refuse(value: object, wanted: str) -> NoReturn:
 def dig(value: Any, *path: str) -> Any:
     """What lies at `path`, or None."""
     for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
     return value
 
 

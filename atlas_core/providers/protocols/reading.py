@@ -17,6 +17,7 @@ from atlas_core.messages import (
     ToolForm,
     ToolSpec,
 )
+from atlas_core.messages.native import OnSent
 from atlas_core.providers.protocols.fields import Fields
 from atlas_core.providers.wire import Json
 
@@ -113,7 +114,7 @@ class RequestReader(ABC):
         """Whether this reasoning state only points at what the provider has stored."""
         return False
 
-    def read(self) -> ClientRequest:
+    def read(self, on_sent: OnSent | None = None) -> ClientRequest:
         """The whole request. What `request` has left over becomes hints."""
         target = self.fields.required("model", str)
         stream = self.fields.optional("stream", bool) or False
@@ -143,6 +144,7 @@ class RequestReader(ABC):
             withheld=tuple(name for name in _ROUTING_FIELDS if self.body.get(name)),
             tool_forms=self.tool_forms,
             hosted_tools=self.hosted_tools,
+            on_sent=on_sent,
         )
         whole = replace(request, native=native)
         return ClientRequest(target, whole, stream, self.user or None, self.references)

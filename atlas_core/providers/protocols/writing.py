@@ -44,6 +44,8 @@ class AnswerWriter(ABC):
         self.answer_id = secrets.token_hex(16)
         #: What to keep for the client's later requests, by name. Each says which model issued it.
         self.records: dict[str, Json] = {}
+        #: False where only `whole` will be asked for, so that no events are made.
+        self.streams = True
         self._events: list[bytes] = []
 
     @staticmethod
@@ -101,6 +103,8 @@ class AnswerWriter(ABC):
 
     def send(self, event: Json | bytes) -> None:
         """Queues an event for `take`. Bytes go as they are."""
+        if not self.streams:
+            return
         if isinstance(event, bytes):
             self._events.append(event)
         elif self.names_events:

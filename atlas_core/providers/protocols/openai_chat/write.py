@@ -15,7 +15,7 @@ _ERROR_TYPES = {
     502: "server_error",
     503: "service_unavailable_error",
 }
-_ENVELOPE = ("id", "object", "created", "model", "choices", "usage")
+_ENVELOPE = {"id", "object", "created", "model", "choices", "usage"}
 #: What the pieces say, in the one form that every client reads.
 _FROM_PIECES = ("role", "content", "tool_calls", "reasoning_content", "refusal")
 _CALL_FIELDS = ("index", "id", "type", "function")
@@ -87,6 +87,8 @@ class ChatWriter(AnswerWriter):
         if truncated or self._calls or self._reason is None:
             self._reason = "length" if truncated else "tool_calls" if self._calls else "stop"
         self._usage = _merged(usage_json(usage), self._usage or {}) if usage else None
+        if not self.streams:
+            return
         is_asked = dig(self.body, "stream_options", "include_usage")
         self.start()
         if self._usage and self._usage_with_choice and is_asked is None:
@@ -115,7 +117,7 @@ class ChatWriter(AnswerWriter):
         """The first choice's text, calls and reason are those of `whole`, as in a stream."""
         own, (first, *others) = self.whole(), as_objects(body["choices"])
         sent, written = as_object(first.get("message")), own["choices"][0]["message"]
-        self.record_references({"audio": dig(sent, "audio", "id")})
+        self._record_audio(sent)
         calls = as_objects(sent.get("tool_calls"))
         native = [call for call in calls if "custom" in call]
         functions = [call for call in calls if "custom" not in call]
@@ -126,14 +128,15 @@ class ChatWriter(AnswerWriter):
         if native or sent.get("function_call") or sent.get("audio"):
             self._reason, message["content"] = first.get("finish_reason"), sent.get("content")
         choice = own["choices"][0] | first | {"message": message, "finish_reason": self._reason}
-        usage = _merged(own.get("usage", {}), as_object(body.get("usage")))
+        usage = _merged(self._usage or {}, as_object(body.get("usage")))
         return own | body | {"model": self.model, "choices": [choice, *others], "usage": usage}
 
     def relay(self, events: list[Json]) -> None:
         for event in events:
             if self._choice or self._delta:
                 self._chunk({})
-            self._top |= {name: value for name, value in event.items() if name not in _ENVELOPE}
+            if not event.keys() <= _ENVELOPE:
+                self._top |= {name: v for name, v in event.items() if name not in _ENVELOPE}
             if isinstance(event.get("usage"), dict):
                 self._usage, self._usage_with_choice = event["usage"], bool(event.get("choices"))
             for choice in as_objects(event.get("choices")):
@@ -155,12 +158,18 @@ class ChatWriter(AnswerWriter):
                 self._call_fields |= {k: v for k, v in call.items() if k not in _CALL_FIELDS}
         if "function_call" in self._delta:
             self._reason = "function_call"
-        self.record_references({"audio": dig(delta, "audio", "id")})
+        self._record_audio(delta)
+
+    def _record_audio(self, message: Json) -> None:
+        if "audio" in message:
+            self.record_references({"audio": dig(message, "audio", "id")})
 
     def interrupt(self) -> None:
         self._choice, self._delta, self._usage = {}, {}, None
 
     def _chunk(self, delta: Json, reason: str | None = None) -> None:
+        if not self.streams:
+            return
         self.start()
         choice = {"index": 0, "delta": self._delta | delta, "finish_reason": reason, **self._choice}
         self._choice, self._delta = {}, {}
@@ -199,9 +208,9 @@ def _merged_call(theirs: Json, own: Json) -> Json:
 def _merged(own: Json, theirs: Json) -> Json:
     """Atlas's counts, which mean the same for every server, among the provider's other figures."""
     merged = theirs | own
-    for name, value in own.items():
-        if isinstance(value, dict) and isinstance(theirs.get(name), dict):
-            merged[name] = theirs[name] | value
+    for name, value in theirs.items():
+        if isinstance(value, dict) and isinstance(own.get(name), dict):
+            merged[name] = value | own[name]
     return merged
 
 
