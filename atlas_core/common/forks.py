@@ -13,6 +13,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -27,6 +28,10 @@ Owner = TypeVar("Owner")
 _YIELD_SECONDS = 1.0
 #: Linux's PF_FORKNOEXEC: the process was forked, and has not started another program since.
 _FORKED_FLAG = 0x40
+
+#: Set in a task whose forks only start another program, which needs none of this. uvloop runs the
+#: hooks for those too, and its whole loop would wait for the other threads' queries.
+starts_programs = ContextVar("starts_programs", default=False)
 
 _before: WeakKeyDictionary[Any, Callable[[Any], object]] = WeakKeyDictionary()
 _in_child: WeakKeyDictionary[Any, Callable[[Any], object]] = WeakKeyDictionary()
@@ -68,6 +73,8 @@ class _ForkLock:
                     self._changed.notify_all()
 
     def before_fork(self) -> None:
+        if starts_programs.get():
+            return
         self._changed.acquire()
         self._pending += 1
         try:
@@ -78,6 +85,8 @@ class _ForkLock:
         self._prepared = True
 
     def after_fork_in_parent(self) -> None:
+        if starts_programs.get():
+            return
         self._prepared = False
         self._changed.notify_all()
         self._changed.release()

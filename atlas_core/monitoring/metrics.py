@@ -6,6 +6,7 @@ A label holds a name from the settings or a word of Atlas's own, so a caller can
 from collections import Counter as Tally
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily
@@ -55,12 +56,13 @@ class Metrics:
             MultiProcessCollector(self._registry, workers_folder)  # type: ignore[no-untyped-call]
         model, chain = ("traffic", "provider", "model"), ("traffic", "chain")
 
-        def counter(name: str, meaning: str, *labels: str) -> Counter:
-            return Counter(f"atlas_{name}", meaning, labels, registry=registry)
+        def counter(name: str, meaning: str, *labels: str) -> Callable[..., Counter]:
+            return cache(Counter(f"atlas_{name}", meaning, labels, registry=registry).labels)
 
-        def histogram(name: str, meaning: str, *labels: str) -> Histogram:
+        def histogram(name: str, meaning: str, *labels: str) -> Callable[..., Histogram]:
             name = f"atlas_{name}_seconds"
-            return Histogram(name, meaning, labels, buckets=_SECONDS, registry=registry)
+            made = Histogram(name, meaning, labels, buckets=_SECONDS, registry=registry)
+            return cache(made.labels)
 
         self._calls = counter("calls", "Calls, by what their caller saw.", *chain, "kind")
         self._rescued = counter("calls_rescued", "Calls saved by a retry or a fallback.", *chain)
@@ -92,13 +94,13 @@ class Metrics:
             self._count_attempt(event, (traffic, *self._labels_of(event.model)))
         elif isinstance(event, CallFinished):
             chain = event.scope.chain or ""
-            self._calls.labels(traffic, chain, event.kind).inc()
+            self._calls(traffic, chain, event.kind).inc()
             if event.kind == "ok":
-                self._call_time.labels(traffic, chain).observe(event.duration)
+                self._call_time(traffic, chain).observe(event.duration)
             if event.rescued:
-                self._rescued.labels(traffic, chain).inc()
+                self._rescued(traffic, chain).inc()
         elif event.type:
-            self._events.labels(traffic, event.type, event.kind).inc()
+            self._events(traffic, event.type, event.kind).inc()
 
     def render(self) -> bytes:
         """The text that Prometheus reads. It blocks on the database."""
@@ -111,22 +113,22 @@ class Metrics:
         self._rows_dropped.set(self._log.dropped)
 
     def _count_attempt(self, attempt: Attempt, labels: tuple[str, ...]) -> None:
-        self._attempts.labels(*labels, attempt.kind).inc()
+        self._attempts(*labels, attempt.kind).inc()
         if attempt.scope.purpose != "probe":
             if attempt.kind == "ok":
-                self._attempt_time.labels(*labels).observe(attempt.duration)
+                self._attempt_time(*labels).observe(attempt.duration)
             if attempt.first_token is not None:
-                self._first_token.labels(*labels).observe(attempt.first_token)
+                self._first_token(*labels).observe(attempt.first_token)
         if attempt.scope.purpose in _EXTRA_PURPOSES:
-            self._extra.labels(*labels, attempt.scope.purpose).inc()
+            self._extra(*labels, attempt.scope.purpose).inc()
         usage = attempt.usage
         for direction, tokens in (("input", usage.input_tokens), ("output", usage.output_tokens)):
             if tokens > 0:
-                self._tokens.labels(*labels, direction).inc(tokens)
+                self._tokens(*labels, direction).inc(tokens)
         if attempt.cost is None:
-            self._unpriced.labels(*labels).inc()
+            self._unpriced(*labels).inc()
         elif attempt.cost > 0:
-            self._cost.labels(*labels).inc(float(attempt.cost))
+            self._cost(*labels).inc(float(attempt.cost))
 
     def _labels_of(self, name: str) -> tuple[str, str]:
         settings = self._settings()

@@ -1,5 +1,6 @@
 """Runs the server in this process, as `atlas serve` does."""
 
+import gc
 import html
 import importlib.util
 import os
@@ -78,8 +79,13 @@ def run_server(
         timeout_keep_alive=_KEEP_ALIVE,
         timeout_graceful_shutdown=grace,
     )
+
+    def started() -> None:
+        _tune_garbage_collector()
+        on_ready()
+
     # No connection holds a chat's answer, so its grace period has to begin with the server's.
-    server = HookedServer(config, on_ready, lambda: hosts.current().chat.aclose(grace))
+    server = HookedServer(config, started, lambda: hosts.current().chat.aclose(grace))
     return server.run_until_signal(listener)
 
 
@@ -87,6 +93,17 @@ def gateway_app(metrics_folder: str | None = None) -> ASGIApp:
     """The gateway with no dashboard. A worker names the folder of all workers' metrics."""
     life = partial(lifespan, dashboard=False, metrics_folder=metrics_folder)
     return Starlette(middleware=MIDDLEWARE, lifespan=life)
+
+
+def _tune_garbage_collector() -> None:
+    """Keeps full collections, which stop every stream, short and rare.
+
+    The modules never become garbage, and one agent's turn makes thousands of objects that are
+    freed without the collector.
+    """
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000, 3, 3)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from mcp.shared.exceptions import SessionNotFoundError
 
 from atlas_core.agents.tools.failures import ToolError, ToolServerError, UnknownOutcomeError
 from atlas_core.agents.tools.results import ResultPart, attachments_of, text_of
+from atlas_core.common import forks
 from atlas_core.messages import Document, Image, TextPart
 
 if TYPE_CHECKING:
@@ -110,6 +111,7 @@ class Connection:
                 self.retire()
 
     async def _hold(self, address: "McpAddress") -> None:
+        forks.starts_programs.set(True)
         try:
             async with asyncio.timeout(START_TIMEOUT) as starting, _open(address) as client:
                 starting.reschedule(None)

@@ -2,10 +2,13 @@ import asyncio
 import os
 import signal
 import sys
+import threading
 
 import pytest
+import uvloop
 
 from atlas_core.agents.tools import ToolServerError, connection
+from atlas_core.common import forks
 from atlas_core.errors import ToolNotFoundError
 from atlas_core.messages import Image
 from atlas_core.settings import Settings
@@ -54,6 +57,30 @@ async def test_a_servers_tools_are_listed_validated_and_called(bench, way_in):
     assert (add.parallel, (await bench.find("files.wait")).parallel) == (False, True)
     with pytest.raises(ToolNotFoundError, match=r"files\.add"):
         await bench.find("files.subtract")
+
+
+def test_starting_a_server_on_uvloop_waits_for_no_other_threads_query(bench):
+    configure(bench, command=COMMAND)
+    querying, answered, waited = threading.Event(), threading.Event(), []
+
+    def query():
+        with forks.no_fork:
+            querying.set()
+            waited.append(answered.wait(60))
+
+    async def call():
+        try:
+            return await bench.use("files.add", a=2, b=3)
+        finally:
+            answered.set()
+            await bench.toolbox.aclose()
+
+    thread = threading.Thread(target=query)
+    thread.start()
+    querying.wait()
+    assert uvloop.run(call()) == "5"
+    thread.join()
+    assert waited == [True]
 
 
 async def test_a_call_that_times_out_has_an_unknown_outcome_and_the_server_goes_on(
