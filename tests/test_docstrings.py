@@ -8,12 +8,12 @@ import typing
 import pytest
 
 from atlas_core import AsyncAtlas, Atlas
-from atlas_core.library import asynchronous, blocking, streams
+from atlas_core.library import asynchronous, blocking, providers, streams
 
 MODULES = ["", ".errors", ".events", ".agents.records", ".gateway", ".testing"]
 #: Users get these from methods, and do not import them.
 RETURNED = [
-    *(blocking.Agent, blocking.Provider, asynchronous.AsyncAgent, asynchronous.AsyncProvider),
+    *(blocking.Agent, blocking.Provider, asynchronous.AsyncAgent, providers.AsyncProvider),
     *(streams.TextStream, streams.AsyncTextStream, streams.RunStream, streams.AsyncRunStream),
 ]
 

@@ -23,6 +23,7 @@ from atlas_core.library.options import (
     check_target,
     check_types,
 )
+from atlas_core.library.providers import AsyncProvider
 from atlas_core.library.streams import AsyncTextStream
 from atlas_core.library.text import complete_text, stream_text
 from atlas_core.library.workers import logged
@@ -33,8 +34,6 @@ from atlas_core.messages import (
     SpeechRequest,
     TranscriptionRequest,
 )
-from atlas_core.providers.client import ProviderClient
-from atlas_core.providers.listing import ModelInfo, Voice
 from atlas_core.settings import Settings
 
 T = TypeVar("T")
@@ -363,7 +362,7 @@ class AsyncAtlas:
         """
         return AsyncAgent(AgentDefinition(self, name, output, options))
 
-    def provider(self, name: str) -> "AsyncProvider":
+    def provider(self, name: str) -> AsyncProvider:
         """A provider from the settings, to list its models or voices.
 
         Args:
@@ -385,41 +384,6 @@ class AsyncAtlas:
         scope = Scope(user=options.get("user"))
         call = self.engine.media(target, request, scope, timeout=options.get("timeout"))
         return await logged(self.engine, call)
-
-
-class AsyncProvider:
-    """One configured provider. Get it from `provider`."""
-
-    def __init__(self, atlas: AsyncAtlas, name: str) -> None:
-        self.name = name
-        self._atlas = atlas
-
-    async def models(self) -> list[ModelInfo]:
-        """Ask the provider for its models.
-
-        Returns:
-            One entry for each.
-
-        Raises:
-            ProviderError: The request failed.
-        """
-        return await self._client().models()
-
-    async def voices(self) -> list[Voice]:
-        """Ask the provider for its voices.
-
-        Returns:
-            One entry for each.
-
-        Raises:
-            ProviderError: The request failed.
-            UnsupportedFeatureError: The provider has no list of voices.
-        """
-        return await self._client().voices()
-
-    def _client(self) -> ProviderClient:
-        self._atlas.engine.check_open()
-        return self._atlas.engine.client(self.name)
 
 
 def _read_audio(audio: AudioSource) -> tuple[str, bytes]:

@@ -17,9 +17,10 @@ from atlas_core.engine import Engine
 from atlas_core.errors import AtlasError
 from atlas_core.events import Listener, Restart
 from atlas_core.library.agents import AgentDefinition, AsyncAgent
-from atlas_core.library.asynchronous import AsyncAtlas, AsyncProvider
+from atlas_core.library.asynchronous import AsyncAtlas
 from atlas_core.library.options import AgentOptions, RunOptions, TextOptions
 from atlas_core.library.portal import Job, Portal, cancel_other_tasks
+from atlas_core.library.providers import AsyncProvider
 from atlas_core.library.streams import RunStream, TextStream
 from atlas_core.library.text import stream_text
 from atlas_core.providers.listing import ModelInfo, Voice
