@@ -11,7 +11,6 @@ from random import Random
 from typing import TYPE_CHECKING, Any, cast
 
 import httpx
-from sqlalchemy import make_url
 
 from atlas_core.agents.tools import Tool, Toolbox
 from atlas_core.budgets.ledger import Ledger
@@ -23,50 +22,43 @@ from atlas_core.demo.budget import demo_budget
 from atlas_core.demo.sandbox import Sandbox
 from atlas_core.engine.background import BackgroundWork
 from atlas_core.engine.call import Caller, ModelCall
+from atlas_core.engine.configuration import Configuration
 from atlas_core.engine.dependencies import CallDependencies
 from atlas_core.engine.latency_history import load_latencies
 from atlas_core.engine.running import RunningCalls
 from atlas_core.engine.snapshot import Snapshot
-from atlas_core.engine.starter import starter_settings
-from atlas_core.errors import AtlasError, SettingsConflictError, SettingsError, StorageError
+from atlas_core.errors import AtlasError, SettingsError, StorageError
 from atlas_core.events import EventBus, Listener, Scope
 from atlas_core.messages import MediaRequest, OnDelta, Request
 from atlas_core.monitoring.tracing import Tracing
-from atlas_core.providers.base_models import with_base_models
 from atlas_core.providers.client import ProviderClient
-from atlas_core.providers.endpoint import Endpoint, resolve
+from atlas_core.providers.endpoint import Endpoint
 from atlas_core.providers.prices import ModelFacts
 from atlas_core.providers.transport import NetworkTransport
 from atlas_core.records.operations import Drain
 from atlas_core.resilience.breakers import Breakers
 from atlas_core.resilience.clock import Clock
 from atlas_core.resilience.limiter import Limiter
-from atlas_core.resilience.models import InFlight, ModelStates
+from atlas_core.resilience.models import ModelStates
 from atlas_core.settings import RetentionSettings, Settings
 from atlas_core.store.breakers import BreakerRows
-from atlas_core.store.cipher import known_secret_key
 from atlas_core.store.database import Database
 from atlas_core.store.drains import Drains
 from atlas_core.store.in_flight import InFlightPublisher
-from atlas_core.store.keys import ProviderKeys
 from atlas_core.store.location import Location
 from atlas_core.store.quotas import QuotaRows
-from atlas_core.store.settings import SettingsHistory
 
 if TYPE_CHECKING:
     from atlas_core.agents.runner import Runner
 
 # The longest that a worker's call waits for its log rows.
 _WRITE_SECONDS = 2.0
-_SECRET_NAMES = ("_API_KEY", "_CLIENT_SECRET")
 # Collected together with a dropped engine, their sessions would complain before they are closed.
 _OPEN_TRANSPORTS: set[NetworkTransport] = set()
 
 
 class Engine:
     """Follows the saved settings, unless it is given `settings` in their place."""
-
-    snapshot: Snapshot
 
     def __init__(
         self,
@@ -83,17 +75,12 @@ class Engine:
         location = location or Location.from_env()
         self.clock = clock or Clock()
         self.db = Database(location)
-        self._history = SettingsHistory(self.db)
-        self._keys = ProviderKeys(self.db)
+        transport_for = transport_for or self._own_transport
+        self._configuration = Configuration(self.db, settings, environ, transport_for)
         self._drains = Drains(self.db)
         self.events = EventBus()
         self.middleware = MiddlewareStack([Tracing(lambda: self.settings), *middleware])
         self.sandbox = Sandbox()
-        self._transport_for = transport_for or self._own_transport
-        self._environ = environ
-        self._given = settings
-        self._keys_version: object = None
-        self._stored_keys: dict[tuple[str, str], str] = {}
         self._starting = threading.Lock()
         try:
             self.toolbox = Toolbox(
@@ -102,13 +89,10 @@ class Engine:
                 home=location.home,
                 settings=lambda: self.settings,
                 secrets=self.secrets,
-                own_secrets=self._own_secrets,
+                own_secrets=self._configuration.own_secrets,
                 identity=lambda provider: self.client(provider).endpoint.identity,
             )
-            if settings is None and not self._history.latest_number():
-                with suppress(SettingsConflictError):  # Another process was first.
-                    starter = starter_settings(environ)
-                    self._history.save(starter, author="atlas", base=0, note="First start")
+            self._configuration.save_starter_settings()
             self._build(settings or Settings(), 0, {})
             self.refresh()
         except BaseException:
@@ -141,8 +125,7 @@ class Engine:
         self._began = self.clock.now()
         self._has_streamed = self._has_latencies = False
         self._refreshing = threading.Lock()
-        self.snapshot = Snapshot(settings, revision, {}, self._states)
-        self._use(settings, revision)
+        self._configuration.start(settings, revision, self._states)
 
     def _start(self) -> None:
         self._in_flight = InFlightPublisher(self.db)
@@ -151,7 +134,7 @@ class Engine:
             self.db,
             self.clock,
             self.dependencies.ledger,
-            self._given,
+            self._configuration.given,
             jobs,
             weakly(self._retention),
         )
@@ -189,6 +172,10 @@ class Engine:
         return Runner(self)
 
     @property
+    def snapshot(self) -> Snapshot:
+        return self._configuration.snapshot
+
+    @property
     def settings(self) -> Settings:
         return self.snapshot.settings
 
@@ -217,33 +204,14 @@ class Engine:
     def models_of(self, target: str) -> tuple[str, ...]:
         return tuple(candidate.name for candidate in self.snapshot.route(target).candidates)
 
-    def in_flight(self) -> dict[str, InFlight]:
-        """This process's attempts that have not ended, by "provider/model"."""
-        return self._states.in_flight()
-
     def secrets(self) -> frozenset[str]:
         """Every secret that this process knows, for taking them out of text."""
-        known = [
-            self._environ.get(server.api_key_env or "") for server in self.settings.mcp.values()
-        ]
-        known += [value for name, value in self._environ.items() if name.endswith(_SECRET_NAMES)]
-        return self._own_secrets() | {secret.strip() for secret in known if secret}
-
-    def _own_secrets(self) -> frozenset[str]:
-        """Those that Atlas itself works with, which no MCP server is given."""
-        clients = self.snapshot.clients.values()
-        known: list[str | None] = [key for client in clients for key in client.endpoint.secrets]
-        known += [*self._stored_keys.values(), known_secret_key(self.db.location)]
-        known.append(self._environ.get("ATLAS_OIDC_CLIENT_SECRET"))
-        known.append(make_url(url).password if (url := self.db.location.url) else None)
-        for variable in self.settings.alerts.notify_env:
-            known += self._environ.get(variable, "").replace(",", " ").split()
-        return frozenset(secret.strip() for secret in known if secret)
+        return self._configuration.secrets()
 
     def refresh(self) -> None:
         """Take up the database's settings, keys, drains, breakers and limits now."""
         with self._refreshing:
-            self._follow_settings()
+            self._configuration.refresh()
             self.dependencies.drains = self._drains.active(self.clock.now())
         self.breakers.sync()
         self._states.keep_limits(self.settings)
@@ -373,37 +341,13 @@ class Engine:
         return self.sandbox if endpoint.scripted else self._transport
 
     def _publish_in_flight(self) -> None:
-        self._in_flight.publish(self.in_flight(), self.settings.is_scripted, self.clock.now())
+        attempts = self._states.in_flight()
+        self._in_flight.publish(attempts, self.settings.is_scripted, self.clock.now())
 
     def _load_latencies(self) -> None:
         if self._has_streamed and not self._has_latencies:
             load_latencies(self.db, self.snapshot, before=self._began)
             self._has_latencies = True
-
-    def _follow_settings(self) -> None:
-        settings, revision = self.settings, self.revision
-        if self._given is None and (latest := self._history.latest_number()) != revision:
-            settings, revision = self._history.get(latest).settings, latest
-        if (version := self._keys.version()) != self._keys_version:
-            self._stored_keys, self._keys_version = self._keys.load(), version
-        self._use(settings, revision)
-
-    def _use(self, settings: Settings, revision: int) -> None:
-        current = self.snapshot
-        endpoints = {
-            name: resolve(name, provider, self._environ, self._stored_keys)
-            for name, provider in with_base_models(settings).items()
-        }
-        in_use = {name: client.endpoint for name, client in current.clients.items()}
-        if revision != current.revision or endpoints != in_use:
-            # A client that stays keeps its fetched credentials, and what it has learned.
-            clients = {
-                name: current.clients[name]
-                if endpoint == in_use.get(name)
-                else ProviderClient(endpoint, self._transport_for(endpoint))
-                for name, endpoint in endpoints.items()
-            }
-            self.snapshot = Snapshot(settings, revision, clients, self._states)
 
     def _retention(self) -> RetentionSettings:
         return self.settings.retention

@@ -101,7 +101,7 @@ def change_limits(world, **limits):
     """As a saved revision of the settings does."""
     tables = world.engine.settings.to_dict()
     tables["providers"]["a"]["models"]["m"] = PRICES | limits
-    world.engine._use(Settings.from_dict(tables), world.engine.revision + 1)
+    world.engine._configuration.use(Settings.from_dict(tables), world.engine.revision + 1)
     world.engine.refresh()
 
 
