@@ -4,6 +4,9 @@ from collections.abc import Iterable, Sequence
 from itertools import cycle
 from typing import Any
 
+# Plotly takes these from sys.modules, even while another session's thread is still importing them.
+import pandas  # noqa: F401
+import PIL.Image  # noqa: F401
 import plotly.graph_objects as go
 import streamlit as st
 
