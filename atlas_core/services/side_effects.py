@@ -9,17 +9,16 @@ from atlas_core.settings import Settings
 
 
 def on_gateway_keys(before: Settings, after: Settings, keys: Iterable[GatewayKey]) -> Iterator[str]:
-    """A sentence for each key that loses a chain, an agent or its last budget."""
-    chains = before.chains.keys() - after.chains.keys()
-    agents = before.all_agents.keys() - after.all_agents.keys()
+    """A sentence for each key that loses or regains a chain or an agent, or loses its budget."""
     for key in keys:
-        lost = [f"chain {name}" for name in key.chains if name in chains]
-        lost += [f"agent {name}" for name in key.agents if name in agents]
-        if lost:
+        had, has = _allowed(before, key), _allowed(after, key)
+        if lost := " and ".join(each for each in had if each not in has):
             yield (
-                f"Gateway key {key.name} is for {' and '.join(lost)}, and its clients will get "
-                "404. Make them a new key on the Gateway page first."
+                f"Gateway key {key.name} is for {lost}, and its clients will get 404. "
+                "Make them a new key on the Gateway page first."
             )
+        if gained := " and ".join(each for each in has if each not in had):
+            yield f"Gateway key {key.name} was made for an earlier {gained}, and may use this too."
         if _has_budget(before, key.name) and not _has_budget(after, key.name):
             yield f"Gateway key {key.name} will have no budget of its own."
 
@@ -42,6 +41,11 @@ def on_provider_keys(
                 f"Provider {name} will use the key that is stored for {address}. "
                 "You can remove that key on the Providers page."
             )
+
+
+def _allowed(settings: Settings, key: GatewayKey) -> list[str]:
+    chains = [f"chain {name}" for name in key.chains if name in settings.chains]
+    return chains + [f"agent {name}" for name in key.agents if name in settings.all_agents]
 
 
 def _has_budget(settings: Settings, key: str) -> bool:

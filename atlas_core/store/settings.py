@@ -1,6 +1,7 @@
 """The settings' numbered revisions."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 from sqlalchemy import Connection, Select, func, insert, select
@@ -44,9 +45,18 @@ class SettingsHistory:
         return next(iter(self._read(earlier.order_by(REVISIONS.c.number.desc()).limit(1))), None)
 
     def save(
-        self, settings: Settings, *, author: str, base: int | None, note: str = ""
+        self,
+        settings: Settings,
+        *,
+        author: str,
+        base: int | None,
+        note: str = "",
+        also: Callable[[Connection], object] | None = None,
     ) -> Revision:
-        """`base` is the revision that was edited; with None, any is overwritten."""
+        """`base` is the revision that was edited; with None, any is overwritten.
+
+        `also` makes further changes in the same transaction.
+        """
         with self._db.write("settings") as connection:
             latest = int(connection.scalar(_LATEST) or 0)
             if base is not None and base != latest:
@@ -64,6 +74,8 @@ class SettingsHistory:
                     settings=settings.to_dict(),
                 )
             )
+            if also:
+                also(connection)
             audit.record(
                 connection,
                 author=author,

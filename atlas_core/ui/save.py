@@ -15,7 +15,7 @@ from atlas_core.settings.changes import KeyPath as KeyPath
 from atlas_core.settings.changes import is_rate, listed
 from atlas_core.settings.draft import SettingsDraft
 from atlas_core.settings.items import ITEM_TABLES
-from atlas_core.ui import notices, session, unsaved
+from atlas_core.ui import notices, session, unsaved, widget_keys
 from atlas_core.ui.text import literal
 
 _MOST_ROWS = 200
@@ -104,7 +104,7 @@ class Draft:
             read: Turns the widget's value into the settings'. None removes the key.
             part: Tells apart several widgets that edit one key.
         """
-        key, model = self.key(*path, *filter(None, [part])), self.model
+        model = self.model
 
         def applying(value: Any) -> Any:
             return default if value is None else value
@@ -114,10 +114,12 @@ class Draft:
                 value, given = read(st.session_state[key]), model.given(path)
                 model.edit(path, None if value == default and value != given else value)
 
-        # Setting a widget wipes what is being typed into it, so only one that is wrong is set.
         wanted = applying(model.value(path))
-        if key not in st.session_state or applying(read(st.session_state[key])) != wanted:
-            st.session_state[key] = show(wanted)
+        key = widget_keys.showing(
+            self.key(*path, *filter(None, [part])),
+            show(wanted),
+            is_right=lambda held: applying(read(held)) == wanted,
+        )
         return {"key": key, "on_change": changed, "persist_state": "session"}
 
     def preview(self) -> Settings | None:
@@ -140,6 +142,7 @@ class Draft:
         note: str = "",
         label: str = "Save",
         title: str = "Unsaved changes",
+        always: bool = False,
         warnings: Callable[[Settings], Iterable[str]] | None = None,
         on_save: Callable[[], object] | None = None,
         on_discard: Callable[[], object] | None = None,
@@ -150,15 +153,16 @@ class Draft:
             note: For the history, and for the link back to this draft.
             label: Of the button that saves.
             title: Plain text beside the buttons.
+            always: Draw the buttons with no change too, as a dialog needs.
             warnings: Gives plain sentences about the changed settings.
             on_save: As for `save_if`.
             on_discard: Called once the changes are dropped.
         """
-        if not self.model.changes() and not self._refusals:
-            self._kept.link = None
+        is_changed = bool(self.model.changes() or self._refusals)
+        self._kept.link = unsaved.link_here(note or title) if is_changed else None
+        if not (is_changed or always):
             self.model.mark_shown()
             return
-        self._kept.link = unsaved.link_here(note or title)
 
         def discard() -> None:
             self.reset()
@@ -167,14 +171,17 @@ class Draft:
 
         with st.container(border=True, gap="xsmall", key=f"review-draft.{self._name}"):
             row = st.container(horizontal=True, vertical_alignment="center")
-            row.markdown(f"**{literal(title)}**", width="stretch")
+            row.markdown(
+                f"**{literal(title)}**" if is_changed else "No change yet", width="stretch"
+            )
             edited = self.checked()
-            pressed = row.button(label, key=self.key("save"), type="primary", disabled=not edited)
+            # Never disabled: the click may be what sends the corrected value.
+            pressed = row.button(label, key=self.key("save"), type="primary")
             row.button("Discard", key=self.key("discard"), on_click=discard)
             self.save_if(pressed, edited, note=note, on_save=on_save)
             self._show_conflicts()
             # A refused save has moved the draft to a later revision.
-            if edited and (edited := self.preview()):
+            if is_changed and edited and (edited := self.preview()):
                 show_changes(difference(self.saved, edited))
                 own = warnings(edited) if warnings else ()
                 effects = self._service.side_effects(edited)

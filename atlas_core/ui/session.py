@@ -14,6 +14,7 @@ from atlas_core.access.sign_in import Oidc, SignIn
 from atlas_core.common.redaction import redact
 from atlas_core.library.portal import Job
 from atlas_core.services.access import AccessService
+from atlas_core.services.agents import AgentService
 from atlas_core.services.alerts import AlertService
 from atlas_core.services.base import CurrentViewer
 from atlas_core.services.chat import ChatService
@@ -41,6 +42,7 @@ class ViewerServices:
     def __init__(self, server: host.Host, viewer: CurrentViewer) -> None:
         engine = server.engine
         self.access = AccessService(engine, viewer, server.access)
+        self.agents = AgentService(engine, viewer)
         self.alerts = AlertService(engine, viewer)
         self.chat = ChatService(engine, viewer, server.chat)
         self.doctor = DoctorService(engine, viewer)

@@ -12,7 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 from atlas_core.errors import SettingsError
 from atlas_core.settings import difference
 from atlas_core.settings.items import ITEM_TABLES, check_name, plan_removal, replacements
-from atlas_core.ui import notices, session
+from atlas_core.ui import notices, session, widget_keys
 from atlas_core.ui.save import Draft, KeyPath, read_only, show_changes, warn
 from atlas_core.ui.text import literal
 
@@ -29,6 +29,8 @@ class OpenItem:
     was_saved: bool = False
     #: What this session has just added, or renamed it to. The next run opens that.
     next_name: str | None = None
+    #: The name that was deleted or renamed last. A second click or Back may still send it.
+    gone: str | None = None
 
 
 def last_open(parameter: str) -> OpenItem:
@@ -42,15 +44,18 @@ def current(parameter: str, saved: Collection[str], first: str | None) -> str | 
     An item that was deleted while it was open stays only if it has unsaved edits.
     """
     last = last_open(parameter)
+    if last.gone not in saved and st.query_params.get(parameter) == last.gone:
+        st.query_params.pop(parameter, None)
     name = st.query_params.get(parameter) or (last.name if last.was_saved else None) or first
     if last.next_name:
         name = st.query_params[parameter] = last.next_name
+        last.gone = last.name
     elif name and name == last.name and last.was_saved and name not in saved:
         if Draft(f"{parameter}.{name}").model.removed():
             return name
         st.toast(literal(f"There is no {ITEM_TABLES[_TABLES[parameter]]} named {name} any more."))
         close(parameter)
-        name = first
+        name, last.gone = first, name
     last.name, last.was_saved, last.next_name = name, name in saved, None
     return name
 
@@ -59,14 +64,13 @@ def choose(parameter: str, label: str, saved: list[str], *, longest: int = 64) -
     """Draw the list and New, and return the open name. One not among `saved` begins a new item."""
     name = current(parameter, saved, next(iter(saved), None))
     if name is not None:
-        key = f"{parameter}.chosen"
-        st.session_state[key] = name
+        chosen = widget_keys.showing(f"{parameter}.chosen", name)
         st.selectbox(
             label,
             list(dict.fromkeys([*saved, name])),
-            key=key,
+            key=chosen,
             width=280,
-            on_change=lambda: st.query_params.update({parameter: st.session_state[key]}),
+            on_change=lambda: st.query_params.update({parameter: st.session_state[chosen]}),
         )
     if read_only():
         return name
@@ -74,7 +78,7 @@ def choose(parameter: str, label: str, saved: list[str], *, longest: int = 64) -
     key = f"{parameter}.new.{name}"
     with st.popover(f"New {parameter}", icon=":material/add:", key=f"{key}.popover"):
         if new := ask_name(_TABLES[parameter], saved, "Create", key=key, longest=longest):
-            st.query_params[parameter] = new
+            st.query_params[parameter], last_open(parameter).gone = new, None
             st.rerun()
     if name is not None and name not in saved:
         draft = Draft(f"{parameter}.{name}")

@@ -101,7 +101,7 @@ def test_a_wrong_schema_cannot_be_saved(open_page, schema, reason):
     app = open_page("agents", settings(agents={"a": {"output": "json"}}))
     fill(app, {"JSON Schema": schema})
     assert reason in app.error[0].value
-    assert widget(app, "Save").disabled
+    assert reason in press(app, "Save").error[0].value
 
 
 def test_an_agent_is_added_beside_the_stand_in_assistant_and_deleted(open_page):
@@ -168,3 +168,35 @@ def test_an_mcp_server_added_in_the_browser_is_used_by_the_next_run(
         assert atlas.agent("assistant").run("2 + 3?").text == "Five."
     assert provider.requests[-1].messages[-1].text == "5"
     assert not [url for url in requested if "beacon" in url]
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [("b", "Another agent is named b."), (" ", "Give the agent a name."), ("a/b", "up to 64")],
+)
+@pytest.mark.parametrize(("box", "button"), [("Name", "Create"), ("New name", "Rename agent")])
+def test_a_name_that_cannot_be_used_is_refused_plainly(open_page, name, reason, box, button):
+    app = open_page("agents", settings(agents={"a": {}, "b": {}}))
+    widget(app, box).set_value(name)
+    assert reason in said(press(app, button).error)
+    assert widget(app, "Agent").value == "a"
+    assert list(open_page.engine.settings.agents) == ["a", "b"]
+
+
+def test_a_renamed_agent_stays_open(open_page):
+    app = open_page("agents", settings(agents={"a": {}, "b": {"max_steps": 3}}), agent="b")
+    widget(app, "New name").set_value("c")
+    press(app, "Rename agent")
+    assert (widget(app, "Agent").value, widget(app, "Max steps").value) == ("c", 3)
+    assert widget(app, "Agent").options == ["a", "c"]
+
+
+def test_an_mcp_server_is_tested_at_the_address_on_screen(open_page, serve_mcp, serve_provider):
+    good = f"{serve_mcp().url}/mcp"
+    app = open_page("agents", settings(mcp={"files": {"url": good}}), tab="MCP servers")
+    assert "files.add" in said(press(app, "Test and list tools").markdown)
+    fill(app, {"Address": serve_provider("No MCP server.").base_url})
+    assert "files.add" not in said(app.markdown)
+    assert press(app, "Test and list tools").error
+    fill(app, {"Address": good.replace("127.0.0.1", "localhost")})
+    assert "files.add" in said(press(app, "Test and list tools").markdown)

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import aclosing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ from atlas_core.agents.tools.context import Rights, ToolContext
 from atlas_core.agents.tools.function import tool
 from atlas_core.agents.tools.servers import McpServers
 from atlas_core.errors import SettingsError, ToolNotFoundError
-from atlas_core.settings import Settings
+from atlas_core.settings import McpSettings, Settings
 
 if TYPE_CHECKING:
     from atlas_core.store.database import Database
@@ -43,6 +44,7 @@ class Toolbox:
         self._home = home
         self._settings = settings
         self._engine_secrets = secrets
+        self._own_secrets = own_secrets
         self._servers = McpServers(lambda: settings().mcp, own_secrets)
 
     @functools.cached_property
@@ -89,9 +91,12 @@ class Toolbox:
             resolved[each.spec.name] = each
         return resolved
 
-    async def server_tools(self, server: str) -> list[Tool]:
-        """What a configured MCP server offers now. Raises ToolServerError."""
-        return await self._servers.tools(server)
+    async def server_tools(self, server: str, own: McpSettings) -> list[Tool]:
+        """What an MCP server with these settings, saved or not, offers. Raises ToolServerError."""
+        if own == self._settings().mcp.get(server):
+            return await self._servers.tools(server)
+        async with aclosing(McpServers(lambda: {server: own}, self._own_secrets)) as unsaved:
+            return await unsaved.tools(server)
 
     async def aclose(self) -> None:
         await self._servers.aclose()

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import streamlit as st
 
 from atlas_core.agents.tools import Tool
+from atlas_core.settings import McpSettings
 from atlas_core.ui import notices, session, text
 
 _EXAMPLE = '''from atlas_core import tool
@@ -16,14 +17,20 @@ def order_status(order_id: int) -> str:
 '''
 
 
-def listings() -> dict[str, list[Tool]]:
-    """What each MCP server offered when this viewer last tested it. Viewing starts no server."""
-    listed: dict[str, list[Tool]] = st.session_state.setdefault("agents.listings", {})
+def listings() -> dict[tuple[str, str], list[Tool]]:
+    """What MCP servers offered at this viewer's tests, by `listing_key`. Viewing starts none."""
+    listed: dict[tuple[str, str], list[Tool]] = st.session_state.setdefault("agents.listings", {})
     return listed
 
 
+def listing_key(server: str, own: McpSettings) -> tuple[str, str]:
+    """A listing holds only for the address or command that gave it."""
+    return server, own.model_dump_json(include={"command", "url", "env", "api_key_env"})
+
+
 def known_tools() -> dict[str, Tool]:
-    listed = (tool for server in session.settings().mcp for tool in listings().get(server, ()))
+    keys = (listing_key(*server) for server in session.settings().mcp.items())
+    listed = (tool for key in keys for tool in listings().get(key, ()))
     return {**session.services().tools.registered(), **{tool.name: tool for tool in listed}}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from atlas_core.settings import AgentSettings, Settings
-from atlas_core.ui import fields, notices, session, text, toolbar
+from atlas_core.ui import fields, notices, session, text, toolbar, unsaved
 from atlas_core.ui.agents import catalog, widgets
 from atlas_core.ui.save import Draft, KeyPath, read_only
 
@@ -29,9 +29,12 @@ def draw() -> None:
         return
     draft = Draft(f"agent.{name}")
     path = ("agents", name)
-    if toolbar.deleting(row, path):
-        return
     is_new = name not in draft.saved.all_agents
+    if not is_new and not read_only():
+        with row.popover("Rename", icon=":material/edit:", key=f"agent.rename.{name}.popover"):
+            _rename(draft, name)
+    if toolbar.deleting(row, path, notes=["Its conversations stay, and ask for another agent."]):
+        return
     if is_new:
         # The built-in assistant stands in only while there is no other: keep it.
         for other, built_in in draft.saved.all_agents.items():
@@ -66,6 +69,26 @@ def draw() -> None:
             warnings=lambda edited: _warnings(edited, name),
             on_discard=(lambda: toolbar.close("agent")) if is_new else None,
         )
+
+
+def _rename(draft: Draft, name: str) -> None:
+    if draft.model.edited_paths():
+        st.markdown("Save or discard your changes first.")
+        return
+    agents, last = session.services().agents, toolbar.last_open("agent")
+    confirmations, saving = notices.confirmations(), unsaved.drafts().saving
+    words = "Its conversations, keys and budgets follow. Programs must ask for the new name"
+    if keys := agents.keys_of(name):
+        words += f", and so must the clients of gateway key {', '.join(keys)}"
+    st.caption(text.literal(f"{words}."))
+    taken, key = draft.saved.all_agents, f"agent.rename.{name}"
+    if new := toolbar.ask_name("agents", taken, "Rename agent", key=key, label="New name"):
+        with notices.reported():
+            with saving:
+                agents.rename(name, new)
+                last.next_name = new
+                confirmations.append((f"Agent {name} is now {new}.", ":material/check_circle:"))
+            st.rerun()
 
 
 def _first_target(settings: Settings) -> str:

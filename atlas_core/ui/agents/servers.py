@@ -4,10 +4,11 @@ import shlex
 
 import streamlit as st
 
+from atlas_core.agents.tools import Tool
 from atlas_core.settings import McpSettings
 from atlas_core.ui import fields, notices, session, toolbar
 from atlas_core.ui.agents import catalog, widgets
-from atlas_core.ui.save import Draft, KeyPath
+from atlas_core.ui.save import Draft, KeyPath, warn
 
 
 def draw() -> None:
@@ -31,16 +32,16 @@ def draw() -> None:
     left, right = st.columns([3, 2])
     # First, so that the marks can be chosen from a listing that has just arrived.
     with right, notices.card("Its tools", "They wait for approval, unless an agent allows them."):
-        _test(name, is_saved=saved is not None)
+        listed = _test(draft, name)
     with left:
         with notices.card("Connection"):
             _connection(draft, path, saved)
         with notices.card("Loop detection", "Say which repeated calls are no loop."):
-            _marks(draft, name)
+            _marks(draft, name, listed)
     with st.bottom:
         draft.review(
             note=f"{'Edit' if saved else 'Add'} MCP server {name}",
-            on_save=lambda: catalog.listings().pop(name, None),
+            on_discard=None if saved else lambda: toolbar.close("server"),
         )
 
 
@@ -58,22 +59,26 @@ def _connection(draft: Draft, path: KeyPath, saved: McpSettings | None) -> None:
     fields.table(draft, path, McpSettings, names=names, labels=labels, columns=2)
 
 
-def _marks(draft: Draft, server: str) -> None:
-    offered = [tool.name.removeprefix(f"{server}.") for tool in catalog.listings().get(server, ())]
+def _marks(draft: Draft, server: str, listed: list[Tool]) -> None:
+    offered = [tool.name.removeprefix(f"{server}.") for tool in listed]
     for key, label in (("polls", "Tools that poll"), ("changes_state", "Tools that change state")):
         about = McpSettings.model_fields[key].description or ""
         widgets.names(draft, ("mcp", server, key), label, offered, placeholder="None", help=about)
 
 
-def _test(server: str, *, is_saved: bool) -> None:
-    listings = catalog.listings()
-    if st.button("Test and list tools", icon=":material/cable:", disabled=not is_saved):
-        listings.pop(server, None)
+def _test(draft: Draft, server: str) -> list[Tool]:
+    """Test the server as it is on screen, and return the tools that it listed."""
+    pressed = st.button("Test and list tools", icon=":material/cable:", key=draft.key("test"))
+    settings, listings = draft.preview(), catalog.listings()
+    if not settings or server not in settings.mcp:
+        (warn if pressed else st.caption)("Give it a valid address first.")
+        return []
+    key = catalog.listing_key(server, settings.mcp[server])
+    if pressed:
+        listings.pop(key, None)
         with notices.reported(), st.spinner("Connecting…"):
-            listings[server] = session.call(session.services().tools.of_server(server))
-    if not is_saved:
-        st.caption("Enter its address and save, then test it.")
-    elif listings.get(server) == []:
-        st.caption("It answered, and offers no tools.")
-    else:
-        catalog.show(listings.get(server, ()))
+            listings[key] = session.call(session.services().tools.of_server(settings, server))
+    if key in listings:
+        st.caption("At its last test it offered " + ("these." if listings[key] else "no tools."))
+    catalog.show(listings.get(key, ()))
+    return listings.get(key, [])

@@ -7,6 +7,7 @@ import streamlit as st
 from atlas_core.access import Role
 from atlas_core.monitoring.alerts.rules import RULES
 from atlas_core.settings import AlertSettings
+from atlas_core.settings.changes import is_rate
 from atlas_core.ui import fields, save, session
 from atlas_core.ui.text import literal
 
@@ -44,8 +45,11 @@ def draw() -> None:
                 )
             else:
                 for name, label in labels.items():
-                    st.markdown(f"{label}: **{getattr(saved, name):g}**")
-    draft.review(note="Alert rules")
+                    value = getattr(saved, name)
+                    shown = f"{value * 100:g}%" if is_rate(("alerts", name)) else f"{value:,}"
+                    st.markdown(f"{label}: **{shown}**")
+    with st.bottom:
+        draft.review(note="Edit alert rules")
 
 
 def _switch(draft: save.Draft, rule: str) -> dict[str, Any]:

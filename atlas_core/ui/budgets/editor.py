@@ -7,11 +7,12 @@ from zoneinfo import available_timezones
 import streamlit as st
 
 from atlas_core.access import Role
-from atlas_core.settings import BudgetSettings
-from atlas_core.ui import session
-from atlas_core.ui.save import Draft
+from atlas_core.errors import SettingsError
+from atlas_core.settings.items import check_name
+from atlas_core.ui import session, toolbar
+from atlas_core.ui.save import Draft, KeyPath
+from atlas_core.ui.text import literal
 
-_DRAFT = "budgets"
 _PER = {
     "user": "Each user",
     "agent": "Each agent",
@@ -23,86 +24,95 @@ _PERIODS = {"hour": "Every hour", "day": "Every day", "month": "Every month"}
 
 
 def open_editor(name: str | None) -> None:
-    """Edit the budget of this name; None adds one."""
-    Draft(_DRAFT).reset()
-    st.dialog("Edit budget" if name else "New budget", width="medium")(_editor)(name)
+    """Edit the budget of this name; None adds one. Closing the dialog keeps its draft."""
+    title = "Edit budget" if name else "New budget"
+    st.dialog(title, width="medium", on_dismiss="rerun")(_editor)(name or "")
 
 
-def _editor(name: str | None) -> None:
+def _editor(name: str) -> None:
+    """A new budget is edited under the empty name, and moved to its own when it is saved."""
     viewer = session.authorize(Role.ADMIN)
-    draft = Draft(_DRAFT)
-    given: dict[str, Any] = draft.given(("budgets", name or "")) or {}
-    first = given or {"per": "user", "period": "day", "timezone": str(viewer.zone)}
-    new_name = st.text_input("Name", name or "", key=draft.key("name"), placeholder="daily").strip()
-    table = _fields(draft, first)
-    if name and st.toggle("Delete this budget", key=draft.key("delete")):
-        draft.set(("budgets", name), None)
-        draft.review(note=f"Delete budget {name}", label="Delete")
-    elif not new_name or not table.keys() & {"usd", "tokens"}:
-        st.caption("Give the budget a name, and a cap in dollars, in tokens or in both.")
-    elif new_name != name and new_name in session.settings().budgets:
-        st.error("Another budget has this name.", icon=":material/error:")
-    else:
-        st.caption("What has been spent in the current period counts against the cap.")
-        if name and new_name != name:
-            draft.set(("budgets", name), None)
-        draft.set(("budgets", new_name), _without_new_defaults(table, given))
-        draft.review(note=f"{'Edit' if name else 'Add'} budget {new_name}")
+    draft, path = Draft(f"budget.{name}"), ("budgets", name)
+    if name and draft.value(path) is None:
+        st.info(literal(f"There is no budget named {name} any more."))
+        return
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    typed = row.text_input(
+        "Name", name, key=draft.key("name"), placeholder="daily", persist_state="session"
+    ).strip()
+    if toolbar.deleting(row, path):
+        return
+    usual = {"per": "all", "period": "day", "timezone": "UTC"}
+    if not name:
+        usual |= {"per": "user", "timezone": str(viewer.zone)}
+    table = _fields(draft, path, usual)
+    st.caption("What has been spent in the current period counts against the cap.")
+    if typed != name or draft.model.edited_paths():
+        draft.set(path, None)
+        draft.set(("budgets", typed), table)
+        try:
+            check_name("budgets", typed, draft.saved.budgets.keys() - {name})
+        except SettingsError as refusal:
+            draft.refuse(refusal.user_message)
+        if not table.keys() & {"usd", "tokens"}:
+            draft.refuse("Give it a cap in dollars, in tokens or in both.")
+    draft.review(note=f"{'Edit' if name else 'Add'} budget {typed}".strip(), always=True)
 
 
-def _fields(draft: Draft, first: dict[str, Any]) -> dict[str, Any]:
-    def choice(label: str, field: str, options: dict[str, str], default: str) -> str:
-        index = list(options).index(first.get(field, default))
-        return st.selectbox(label, options, index, options.__getitem__, key=draft.key(field))
+def _fields(draft: Draft, path: KeyPath, usual: dict[str, str]) -> dict[str, Any]:
+    """Draw the widgets, and return the budget's table without the keys that do not apply."""
 
-    table: dict[str, Any] = {}
+    def choice(label: str, field: str, options: dict[str, str]) -> str:
+        bound = draft.bind((*path, field), default=usual.get(field, ""))
+        return str(st.selectbox(label, list(options), format_func=options.__getitem__, **bound))
+
+    def known(field: str) -> list[Any]:
+        """The saved value and the edited one, which a list of options must go on holding."""
+        return list(filter(None, (draft.given((*path, field)), draft.value((*path, field)))))
+
     left, right = st.columns(2)
     with left:
-        per = table["per"] = choice("An allowance for", "per", _PER, "all")
-    if per in ("user", "agent", "key"):
-        chosen = first.get("only", []) if per == first.get("per") else []
-        known = list(draft.saved.all_agents) if per == "agent" else []
-        table["only"] = right.multiselect(
+        per = choice("An allowance for", "per", _PER)
+    has_holders = per in ("user", "agent", "key")
+    if has_holders:
+        names = [name for only in known("only") for name in only]
+        right.multiselect(
             f"Only these {per}s",
-            list(dict.fromkeys([*chosen, *known])),
-            chosen,
-            key=draft.key("only", per),
+            list(dict.fromkeys([*names, *(draft.saved.all_agents if per == "agent" else ())])),
             placeholder="All; type a name to add it",
             accept_new_options=True,
+            **draft.bind((*path, "only"), default=[], show=list, read=list),
         )
-    table |= _caps(draft, first)
+    _caps(draft, path)
+    left, right = st.columns(2)
+    period = zone = None
     if per != "run":
-        left, right = st.columns(2)
         with left:
-            table["period"] = choice("Resets", "period", _PERIODS, "day")
+            period = choice("Resets", "period", _PERIODS)
         with right:
-            zones = {zone: zone for zone in (first.get("timezone", "UTC"), *_zones())}
-            table["timezone"] = choice("Time zone", "timezone", zones, "UTC")
-    targets = filter(None, (*draft.saved.chains, *draft.saved.pools, first.get("when_spent")))
+            zones = (usual["timezone"], *known("timezone"), *_zones())
+            zone = choice("Time zone", "timezone", dict(zip(zones, zones, strict=True)))
+    targets = (*draft.saved.chains, *draft.saved.pools, *known("when_spent"))
     ways = {"": "Refuse the call"} | {target: f"Go on with {target}" for target in targets}
-    table["when_spent"] = choice("When it is spent", "when_spent", ways, "") or None
-    return {key: value for key, value in table.items() if value is not None}
+    choice("When it is spent", "when_spent", ways)
+
+    table: dict[str, Any] = (draft.value(path) or {}) | {"period": period}
+    for field, value, default in (("per", per, "all"), ("timezone", zone, "UTC")):
+        if value != default:
+            table[field] = value
+    if not has_holders:
+        table["only"] = None
+    return {field: value for field, value in table.items() if value is not None}
 
 
-def _caps(draft: Draft, first: dict[str, Any]) -> dict[str, float | None]:
-    # Given through the session, as a box that starts with a value cannot be emptied.
-    for field in ("usd", "tokens"):
-        st.session_state.setdefault(draft.key(field), first.get(field))
+def _caps(draft: Draft, path: KeyPath) -> None:
     left, right = st.columns(2)
     common: dict[str, Any] = {"value": None, "placeholder": "No cap"}
-    usd = left.number_input("Dollars", 0.0, step=1.0, format="%g", key=draft.key("usd"), **common)
-    tokens = right.number_input("Tokens", 0, step=10_000, key=draft.key("tokens"), **common)
-    return {"usd": usd, "tokens": tokens}
-
-
-def _without_new_defaults(table: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """So that opening the dialog and touching nothing is no change."""
-    fields = BudgetSettings.model_fields
-    return {
-        key: value
-        for key, value in table.items()
-        if given.get(key) == value or value != fields[key].get_default(call_default_factory=True)
-    }
+    draft.name_field((*path, "usd"), "Dollars")
+    dollars = draft.bind((*path, "usd"), show=lambda usd: usd if usd is None else float(usd))
+    left.number_input("Dollars", step=1.0, format="%.10g", **dollars, **common)
+    draft.name_field((*path, "tokens"), "Tokens")
+    right.number_input("Tokens", step=10_000, **draft.bind((*path, "tokens")), **common)
 
 
 @cache

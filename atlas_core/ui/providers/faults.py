@@ -3,7 +3,7 @@
 import streamlit as st
 
 from atlas_core.demo.sandbox import FAULTS, MODELS
-from atlas_core.ui import notices, session
+from atlas_core.ui import notices, session, widget_keys
 
 _HEALTHY = "ok"
 
@@ -14,9 +14,8 @@ def draw() -> None:
     purpose = "Make a scripted model fail, and watch a chain cope. They last until Atlas restarts."
     with notices.card("Scripted faults", purpose):
         for model in MODELS:
-            key = f"faults.{model}"
             # Another viewer may have changed it.
-            st.session_state[key] = faults.get(model, _HEALTHY)
+            key = widget_keys.showing(f"faults.{model}", faults.get(model, _HEALTHY))
             st.segmented_control(
                 f"sandbox/{model}",
                 list(labels),

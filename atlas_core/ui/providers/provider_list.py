@@ -3,12 +3,11 @@
 import streamlit as st
 
 from atlas_core.providers.endpoint import Endpoint
-from atlas_core.ui import notices, save, session, theme, toolbar
+from atlas_core.ui import notices, save, session, theme, toolbar, widget_keys
 from atlas_core.ui.text import literal
 
 #: In the address, it opens the doctor.
 DOCTOR = "doctor"
-_OPEN = "provider_list.open"
 
 
 def chosen() -> str | None:
@@ -34,15 +33,15 @@ def draw(current: str | None) -> None:
     settings, providers = session.settings(), session.services().providers
     names = sorted(settings.all_providers, key=settings.is_scripted)
     with notices.card("Your providers"):
-        st.session_state[_OPEN] = current if current in names else None
+        key = widget_keys.showing("provider_list.open", current if current in names else None)
         st.radio(
             "Provider to show",
             names,
             None,
             lambda name: f"**{literal(name)}**",
-            key=_OPEN,
+            key=key,
             captions=[_status(providers.endpoint(name)) for name in names],
-            on_change=lambda: open_provider(st.session_state[_OPEN]),
+            on_change=lambda: open_provider(st.session_state[key]),
             label_visibility="collapsed",
         )
         if current or DOCTOR in st.query_params:

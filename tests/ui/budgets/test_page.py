@@ -135,8 +135,8 @@ def test_an_admin_adds_spends_renames_and_deletes_a_budget(serve_atlas, serve_pr
     expect(page.get_by_text("Used: $0.30 of $2.00")).to_be_visible()
 
     page.get_by_role("button", name="Edit").click()
-    dialog.get_by_text("Delete this budget").click()
-    finish("budgets.roomy.usd", "Delete")
+    dialog.get_by_role("button", name="Delete").click()
+    dialog.get_by_role("button", name="Delete budget").click()
     expect(page.get_by_text("No budgets yet")).to_be_visible()
 
 

@@ -48,7 +48,7 @@ def test_a_chain_that_an_agent_needs_is_not_deleted(open_page):
 def test_a_wrong_value_is_refused_with_key_and_cause(open_page):
     app = edit(open_page("chains"), "Max attempts", 0)
     assert "default.retry.max_attempts: should be greater than or equal to 1" in said(app.error)
-    assert labelled(app.button, "Save").disabled
+    assert press(app, "Save").error
     assert labelled(press(app, "Discard").number_input, "Max attempts").value == 5
     assert open_page.engine.revision == 1
 
@@ -121,6 +121,6 @@ def test_an_import_replaces_the_settings_but_sets_no_command(open_page):
     assert Settings.from_text(app.code[0].value) == open_page.engine.settings
     app.text_area[0].set_value(f'{toml}[mcp.files]\ncommand = ["my-server"]').run()
     assert "atlas config apply" in said(app.error)
-    assert labelled(app.button, "Save").disabled
+    assert press(app, "Save").error
     press(app.text_area[0].set_value(toml).run(), "Save")
     assert open_page.engine.settings == Settings.from_text(toml)

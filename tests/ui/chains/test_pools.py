@@ -49,7 +49,7 @@ def test_a_pool_whose_member_is_in_the_chain_already_is_refused(open_page, serve
     app = open_page("chains", chain_settings(*servers, pools=POOLED["pools"]))
     labelled(app.selectbox, "Pool").set_value("both").run()
     assert "'a/model' stands in it twice" in said(press(app, "Add pool").error)
-    assert labelled(app.button, "Save").disabled
+    assert press(app, "Save").error
 
 
 def test_a_deleted_pool_leaves_its_members_in_its_place(open_page, servers):
