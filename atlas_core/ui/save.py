@@ -133,7 +133,7 @@ class Draft:
         """Drop the changes, and begin again from the settings in force. It uses no Streamlit."""
         kept = self._kept
         kept.stale_keys += (self.key(""),)
-        kept.model, kept.link = SettingsDraft(*self._service.in_force()), None
+        kept.model, kept.showed_changes = SettingsDraft(*self._service.in_force()), False
         kept.generation += 1
 
     def review(
@@ -159,7 +159,7 @@ class Draft:
             on_discard: Called once the changes are dropped.
         """
         is_changed = bool(self.model.changes() or self._refusals)
-        self._kept.link = unsaved.link_here(note or title) if is_changed else None
+        self._kept.link, self._kept.showed_changes = unsaved.link_here(note or title), is_changed
         if not (is_changed or always):
             self.model.mark_shown()
             return

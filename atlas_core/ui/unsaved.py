@@ -31,8 +31,9 @@ class KeptDraft:
     generation: int = 0
     #: The beginning of the keys that earlier generations left in the session.
     stale_keys: tuple[str, ...] = ()
-    #: Set while its editor last showed unsaved changes.
     link: Link | None = None
+    #: Its editor last showed unsaved changes, which need not be edits: an import is none.
+    showed_changes: bool = False
 
 
 @dataclass(slots=True)
@@ -67,7 +68,8 @@ def prepare() -> None:
 
 def remind() -> None:
     """List the unsaved changes in the sidebar. Call it after the page, which may add some."""
-    if links := [kept.link for kept in drafts().by_name.values() if kept.link]:
+    changed = (k for k in drafts().by_name.values() if k.showed_changes or k.model.edited_paths())
+    if links := [kept.link for kept in changed if kept.link]:
         with st.sidebar.container(gap=None, key="unsaved"):
             st.caption("Not saved yet")
             for label, page, query in links:

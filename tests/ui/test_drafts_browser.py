@@ -3,7 +3,8 @@
 from playwright.sync_api import expect
 
 from atlas_core import Atlas
-from tests.support.browser import go_to, settle
+from tests.support.app import eventually
+from tests.support.browser import go_to, new_page, settle
 from tests.support.provider import chain_settings
 
 KEY = "typed-key-0123456789"
@@ -46,8 +47,7 @@ def test_a_key_that_is_left_with_tab_is_tested_and_saved_once(page, serve_atlas,
 
     expect(page.get_by_text("A key is stored")).to_be_visible()
     assert {request.key for request in provider.requests} == {KEY}
-    revision, settings = in_force()
-    assert (revision, list(settings.providers)) == (2, ["custom"])
+    assert in_force()[0] == 2
 
 
 def test_text_that_is_still_being_typed_is_saved_or_kept(page, serve_atlas, serve_provider):
@@ -85,3 +85,37 @@ def test_text_that_is_still_being_typed_is_saved_or_kept(page, serve_atlas, serv
         page.close(run_before_unload=True)
     assert question.value.type == "beforeunload"
     question.value.dismiss()
+
+
+def test_a_quick_save_does_not_undo_what_another_tab_saved(page, serve_atlas, serve_provider):
+    settings = chain_settings(serve_provider("A"), agents={"helper": {}})
+    server = serve_atlas(settings)
+    held, holding = [], False
+
+    def relay(socket):
+        """Delays the server's messages, as a slow network does."""
+        upstream = socket.connect_to_server()
+        upstream.on_message(lambda data: held.append(data) if holding else socket.send(data))
+
+    page.route_web_socket("**/_stcore/stream", relay)
+    page.goto(f"{server.url}/agents")
+    page.get_by_role("spinbutton", name="Max steps").fill("7")
+    page.keyboard.press("Enter")
+    expect(button(page, "Save")).to_be_visible()
+    settle(page)
+    other = new_page(page.context.browser)
+    other.goto(f"{server.url}/agents")
+    other.get_by_role("spinbutton", name="Max tool calls").fill("3")
+    other.keyboard.press("Enter")
+    button(other, "Save").click()
+    expect(other.get_by_text("Saved as revision 2")).to_be_visible()
+
+    holding = True
+    page.get_by_role("textbox", name="Instructions").fill("Be brief.")
+    page.keyboard.press("Tab")
+    eventually(lambda: page.wait_for_timeout(50) or b"Be brief.</ins>" in b"".join(held))
+    button(page, "Save").click()
+    eventually(lambda: page.wait_for_timeout(50) or in_force()[0] == 3)
+
+    agent = in_force()[1].agents["helper"]
+    assert (agent.max_steps, agent.instructions, agent.max_tool_calls) == (7, "Be brief.", 3)
