@@ -69,6 +69,7 @@ def choose(parameter: str, label: str, saved: list[str], *, longest: int = 64) -
             label,
             list(dict.fromkeys([*saved, name])),
             key=chosen,
+            persist_state="session",
             width=280,
             on_change=lambda: st.query_params.update({parameter: st.session_state[chosen]}),
         )

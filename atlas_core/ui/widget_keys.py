@@ -11,6 +11,9 @@ def showing(name: str, value: Any, *, is_right: Callable[[Any], bool] | None = N
 
     A widget with a wrong value is replaced, and not set. The browser may send the old value once
     more with a click, and Streamlit would report that as the person's change.
+
+    Give the widget `persist_state="session"`. Streamlit otherwise sends the value only in the first
+    run, and the browser never gets it if that run is cut short.
     """
     versions: dict[str, int] = st.session_state.setdefault("widget_keys.versions", {})
     key = f"{name}.{versions[name]}" if name in versions else name

@@ -46,6 +46,8 @@ def test_a_key_that_is_left_with_tab_is_tested_and_saved_once(page, serve_atlas,
     slow_click(page, button(page, "Connect"), count=2)
 
     expect(page.get_by_text("A key is stored")).to_be_visible()
+    page.reload()
+    expect(page.get_by_role("radio", name="custom")).to_be_checked()
     assert {request.key for request in provider.requests} == {KEY}
     assert in_force()[0] == 2
 

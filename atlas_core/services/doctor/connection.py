@@ -1,5 +1,6 @@
 """Tests a provider's address and key, saved or not, with one real request."""
 
+import asyncio
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -109,11 +110,19 @@ async def _ask(
     """One attempt, under the budgets for all calls, that no shared breaker or limit hears of."""
     endpoint = client.endpoint
     plain = {"retry": RetrySettings(max_attempts=1), "hedging": HedgingSettings(enabled=False)}
-    # A spent budget must refuse the test, and not let another provider pass it.
-    budgets = {n: b.model_copy(update={"when_spent": None}) for n, b in settings.budgets.items()}
+    states, target = ModelStates(Breakers(engine.clock, _ignore)), f"{endpoint.name}/{model}"
+    clients = {endpoint.name: client}
+    asked = Snapshot(settings, 0, clients, states).model(target)
+    is_priced = await asyncio.to_thread(lambda: asked.facts.priced)
+    budgets = {
+        # A spent budget must refuse the test, and not let another provider pass it.
+        name: budget.model_copy(update={"when_spent": None})
+        for name, budget in settings.budgets.items()
+        # A dollar budget skips an unpriced model, and one of a new provider has no price yet.
+        if is_priced or budget.usd is None
+    }
     settings = settings.model_copy(update=plain | {"chains": {}, "budgets": budgets})
-    states = ModelStates(Breakers(engine.clock, _ignore))
-    snapshot = Snapshot(settings, 0, {endpoint.name: client}, states)
+    snapshot = Snapshot(settings, 0, clients, states)
     request: Request | EmbeddingRequest
     if checks_of(endpoint.base_id(model)) is EMBEDDING_CHECKS:
         request = EmbeddingRequest((_PROMPT,))
@@ -124,7 +133,7 @@ async def _ask(
     publish = engine.events.emit if saved and saved.endpoint == endpoint else _ignore
     scope, caller = Scope(new_id(), author, traffic="probe"), Caller(timeout=_SECONDS)
     call = ModelCall(engine.dependencies, snapshot, request, scope, caller, publish)
-    return await call.run(snapshot.route(f"{endpoint.name}/{model}"))
+    return await call.run(snapshot.route(target))
 
 
 def _ignore(event: Event) -> None:

@@ -22,6 +22,7 @@ def draw() -> None:
                 required=True,
                 format_func=labels.__getitem__,
                 key=key,
+                persist_state="session",
                 wrap=True,
                 on_change=_switch,
                 args=(model, key),

@@ -40,6 +40,7 @@ def draw(current: str | None) -> None:
             None,
             lambda name: f"**{literal(name)}**",
             key=key,
+            persist_state="session",
             captions=[_status(providers.endpoint(name)) for name in names],
             on_change=lambda: open_provider(st.session_state[key]),
             label_visibility="collapsed",

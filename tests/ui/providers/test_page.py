@@ -284,6 +284,13 @@ def test_a_spent_budget_does_not_let_another_provider_pass_a_test(open_page, ser
     assert (list(app.success), first.count, second.count) == ([], 0, 0)
 
 
+def test_an_unpriced_provider_can_be_connected_under_a_dollar_budget(open_page, serve_provider):
+    budgets = {"all": {"period": "day", "usd": 5.0}}
+    app = open_page("providers", chain_settings(serve_provider("A"), budgets=budgets), add="1")
+    assert not press(by_address(app, serve_provider("B")), "Connect").error
+    assert "custom" in open_page.engine.settings.providers
+
+
 @pytest.mark.parametrize("wanted", [False, True])
 def test_a_key_that_a_rollback_left_is_used_only_if_asked(open_page, serve_provider, wanted):
     server = serve_provider("A")
