@@ -1,7 +1,8 @@
 """The filters are kept in the page's address. Widgets show it, and write to it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
+from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -11,7 +12,7 @@ from atlas_core.records.log_filter import LogFilter
 
 #: The id of the row whose request is open in the drawer.
 OPEN = "open"
-_GENERATION = "log.generation"
+_GENERATION, _HELD = "log.generation", "log.held"
 
 
 def read(now: float) -> LogFilter:
@@ -24,9 +25,13 @@ def read(now: float) -> LogFilter:
 
 def change(**values: str | Sequence[str] | None) -> None:
     """Set parameters, or remove those that are empty, as one step of the browser's history."""
-    changed = {name: value for name, value in (_parameters() | values).items() if value}
-    st.query_params.from_dict(changed)
+    st.query_params.from_dict(_changed(values))
     st.session_state[_GENERATION] = st.session_state.get(_GENERATION, 0) + 1
+
+
+def link(**values: str | Sequence[str] | None) -> str:
+    """The address that `change` would lead to, with no request open unless it names one."""
+    return f"?{urlencode(_changed({OPEN: None} | values), doseq=True)}"
 
 
 def narrow(since: float, until: float, **others: Sequence[str]) -> None:
@@ -35,6 +40,20 @@ def narrow(since: float, until: float, **others: Sequence[str]) -> None:
 
 def clear() -> None:
     change(**dict.fromkeys(st.query_params))
+
+
+def hold() -> None:
+    """Keep the events that are shown through the next run, so that the reader keeps their place."""
+    st.session_state[_HELD] = True
+
+
+def is_held() -> bool:
+    return bool(st.session_state.pop(_HELD, False)) or OPEN in st.query_params
+
+
+def close_request() -> None:
+    change(**{OPEN: None})
+    hold()
 
 
 def mirror(name: str, value: Any, on_change: Callable[[Any], None] | None = None) -> dict[str, Any]:
@@ -47,13 +66,17 @@ def mirror(name: str, value: Any, on_change: Callable[[Any], None] | None = None
 
 
 def selection_key(name: str) -> str:
-    """A key that is new after every change, so that a selection which has had its effect ends."""
-    return f"log.{name}.{st.session_state.get(_GENERATION, 0)}"
+    """A key that is new after every change, Back included, so that an old selection ends."""
+    return f"log.{name}.{st.session_state.get(_GENERATION, 0)}.{hash(identity())}"
 
 
 def identity() -> tuple[object, ...]:
     """Equal for two addresses that filter alike."""
     return tuple((name, *values) for name, values in _parameters().items() if name != OPEN)
+
+
+def _changed(values: Mapping[str, str | Sequence[str] | None]) -> dict[str, str | Sequence[str]]:
+    return {name: value for name, value in {**_parameters(), **values}.items() if value}
 
 
 def _parameters() -> dict[str, list[str]]:

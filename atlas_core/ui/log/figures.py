@@ -140,7 +140,10 @@ def _errors_by_model(view: Overview) -> OverTime:
 
 
 def _look_of_other(total: Total) -> Look:
-    """A loop that is warned and then stopped is two events, and must not read as two loops."""
+    if total.failed and total.type in _AGENT_TYPES:
+        color = theme.BAD if total.type == "run" else theme.WARNING
+        return Look(f"Failed {_noun(total.type)}", color)
+    # A loop that is warned and then stopped is two events, and must not read as two loops.
     return theme.kind(total.kind) if total.type in GUARD_TYPES else theme.event_type(total.type)
 
 

@@ -8,12 +8,19 @@ from functools import partial
 import streamlit as st
 
 from atlas_core.monitoring.log_overview import Overview
+from atlas_core.records.log import ErrorGroup
 from atlas_core.records.log_filter import LogFilter
 from atlas_core.records.log_links import log_query
 from atlas_core.ui import bars, charts, format, theme
-from atlas_core.ui.log import address, figures
-from atlas_core.ui.log.table import chosen_row, tags
+from atlas_core.ui.log import address, figures, link_table, wording
+from atlas_core.ui.log.link_table import Cell
 
+_GROUP_COLUMNS = {
+    "Count": "figure",
+    "Kind": "tags",
+    "Latest message and models": "wide",
+    "Last seen": "time",
+}
 _MOST_BARS = 6
 _PAST_TENSE = {"warning": "warned", "spent": "refused"}
 
@@ -23,8 +30,10 @@ def charts_of(view: Overview, zone: tzinfo) -> None:
     with st.grid(3, min_column_width=300):
         for chart in figures.over_time(view):
             _over_time(chart, view, zone)
-        for breakdown in figures.breakdowns(view):
-            _breakdown(breakdown)
+    if view.guards:
+        with st.grid(2, min_column_width=300):
+            for breakdown in figures.breakdowns(view):
+                _breakdown(breakdown)
     footer = st.container(horizontal=True, vertical_alignment="center")
     footer.caption(
         f"Each bar is {format.duration(view.step)}. Drag across a chart to narrow the page to "
@@ -52,35 +61,18 @@ def groups_of(view: Overview, zone: tzinfo) -> None:
     if rest > 0:
         caption += f" Smaller groups hold the other {rest:,}."
     st.caption(caption)
-    rows = [
-        {
-            "Count": group.count,
-            "Kind": [theme.kind(group.kind).label],
-            "Latest message": group.message or format.MISSING,
-            "Models": _models(group.models),
-            "First seen": format.local(group.first_seen, zone),
-            "Last seen": format.local(group.last_seen, zone),
-        }
-        for group in view.groups
+    rows = {_link_to(group, view): _cells(group, zone) for group in view.groups}
+    link_table.draw("Groups of errors", _GROUP_COLUMNS, rows)
+
+
+def _cells(group: ErrorGroup, zone: tzinfo) -> list[Cell]:
+    since = f"first {wording.clock(group.first_seen, zone)}" if group.count > 1 else ""
+    return [
+        Cell(f"{group.count:,}"),
+        Cell(tags=[theme.kind(group.kind)]),
+        Cell(group.message or format.MISSING, _models(group.models)),
+        Cell(wording.clock(group.last_seen, zone), since),
     ]
-    seen = st.column_config.DatetimeColumn(format="D MMM HH:mm:ss")
-    key = address.selection_key("groups")
-    st.dataframe(
-        rows,
-        key=key,
-        alt="Groups of errors",
-        hide_index=True,
-        height="content" if len(rows) <= 6 else 248,
-        column_config={
-            "Count": st.column_config.NumberColumn(format="localized", width=70),
-            "Kind": tags(theme.kind(group.kind) for group in view.groups),
-            "Latest message": st.column_config.TextColumn(width=320),
-            "First seen": seen,
-            "Last seen": seen,
-        },
-        selection_mode=("single-row", "single-cell"),
-        on_select=partial(_list_group, key, view),
-    )
 
 
 def _over_time(chart: figures.OverTime, view: Overview, zone: tzinfo) -> None:
@@ -126,10 +118,9 @@ def _narrow(key: str, view: Overview) -> None:
             address.narrow(since, until, **_same_traffic(view))
 
 
-def _list_group(key: str, view: Overview) -> None:
-    if group := chosen_row(key, view.groups):
-        chosen = {"group": str(group.pattern), "type": group.type, "kind": group.kind}
-        address.change(**chosen, **_same_traffic(view))
+def _link_to(group: ErrorGroup, view: Overview) -> str:
+    chosen = {"group": str(group.pattern), "type": group.type, "kind": group.kind}
+    return address.link(**chosen, **_same_traffic(view))
 
 
 def _same_traffic(view: Overview) -> dict[str, Sequence[str]]:

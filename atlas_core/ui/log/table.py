@@ -1,9 +1,7 @@
 """The requests, a page at a time, and the export of their events."""
 
-from collections.abc import Iterable, Sequence
 from datetime import tzinfo
 from functools import partial
-from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -13,13 +11,21 @@ from atlas_core.records.log_export import MEDIA_TYPES, ExportFormat
 from atlas_core.records.log_filter import LogFilter
 from atlas_core.services.log import PAGE_ROWS
 from atlas_core.ui import downloads, format, session, theme
-from atlas_core.ui.log import address, wording
-
-T = TypeVar("T")
+from atlas_core.ui.log import address, link_table, wording
+from atlas_core.ui.log.link_table import Cell
+from atlas_core.ui.text import shorten
 
 _PAGE_STARTS = "log.page_starts"
 _EXPORTS: dict[ExportFormat, str] = {"csv": "Export CSV", "jsonl": "Export JSON Lines"}
 _ORDERS = {"problems": "Problems first", "newest": "Newest first"}
+_COLUMNS = {
+    "Time": "time",
+    "Outcome and problems": "tags",
+    "Model and message": "wide",
+    "Caller": "names",
+    "Took": "figure",
+    "Cost": "figure",
+}
 _UNFINISHED = theme.Look("Not finished", theme.NEUTRAL)
 
 
@@ -42,7 +48,11 @@ def requests(view: Overview, zone: tzinfo) -> None:
         export_buttons(view.wanted)
     st.caption(_explanation(view, page, zone))
     if page.requests:
-        _table(page.requests, zone)
+        rows = {
+            address.link(**{address.OPEN: str(request.event.id)}): _cells(request, zone)
+            for request in page.requests
+        }
+        link_table.draw("Requests", _COLUMNS, rows)
     if starts or page.next:
         pager = st.container(horizontal=True, horizontal_alignment="right")
         pager.button(
@@ -69,23 +79,6 @@ def export_buttons(wanted: LogFilter) -> None:
         st.link_button(label, link, icon=":material/download:", size="medium")
 
 
-def chosen_row(key: str, rows: Sequence[T]) -> T | None:
-    """The row of a table that was selected, by its box or by any of its cells."""
-    selection = st.session_state[key].selection
-    places = [*selection.rows, *(place for place, _ in selection.cells)]
-    return rows[places[0]] if places else None
-
-
-def tags(looks: Iterable[theme.Look], *, width: int | None = None) -> Any:
-    """A column of coloured labels, by default as wide as the longest."""
-    colors = {look.label: theme.translucent(look.color, 0.3) for look in looks}
-    return st.column_config.MultiselectColumn(
-        options=list(colors),
-        color=list(colors.values()),
-        width=width or 40 + 7 * max(map(len, colors), default=0),
-    )
-
-
 def _page_starts() -> list[RequestCursor]:
     """Where each page after the first began. New filters start again from the first."""
     identity, starts = st.session_state.get(_PAGE_STARTS, (None, []))
@@ -94,6 +87,7 @@ def _page_starts() -> list[RequestCursor]:
 
 def _turn_to(starts: list[RequestCursor]) -> None:
     st.session_state[_PAGE_STARTS] = (address.identity(), starts)
+    address.hold()
 
 
 def _explanation(view: Overview, page: RequestPage, zone: tzinfo) -> str:
@@ -108,31 +102,6 @@ def _explanation(view: Overview, page: RequestPage, zone: tzinfo) -> str:
     return " ".join(parts) or "No more requests."
 
 
-def _table(listed: Sequence[RequestSummary], zone: tzinfo) -> None:
-    records = [_record(request, zone) for request in listed]
-    problems = [theme.kind(kind) for request in listed for kind in request.problems]
-    key = address.selection_key(f"requests.{listed[0].event.id}")
-    st.dataframe(
-        records,
-        key=key,
-        alt="Requests",
-        hide_index=True,
-        height="content" if len(listed) <= 14 else 528,
-        column_order=[name for name in records[0] if any(record[name] for record in records)],
-        column_config={
-            "Time": st.column_config.DatetimeColumn(format="D MMM HH:mm:ss"),
-            "Outcome": tags(map(_outcome, listed)),
-            "Problems": tags(problems, width=170),
-            "Model": st.column_config.TextColumn(width=200),
-            "Message": st.column_config.TextColumn(width=260),
-            "Took": st.column_config.TextColumn(alignment="right", width=64),
-            "Cost": st.column_config.TextColumn(alignment="right", width=112),
-        },
-        selection_mode=("single-row", "single-cell"),
-        on_select=partial(_open, key, listed),
-    )
-
-
 def _outcome(request: RequestSummary) -> theme.Look:
     event = request.event
     if request.outcome is None:
@@ -143,27 +112,21 @@ def _outcome(request: RequestSummary) -> theme.Look:
     return theme.kind(request.outcome)
 
 
-def _record(request: RequestSummary, zone: tzinfo) -> dict[str, Any]:
+def _cells(request: RequestSummary, zone: tzinfo) -> list[Cell]:
     event = request.event
+    traffic = "" if event.traffic == "live" else event.traffic
+    names = {"agent": event.agent, "key": event.key, "chain": event.chain, "traffic": traffic}
+    problems = (theme.kind(kind) for kind in request.problems if kind != request.outcome)
+    elsewhere = event.message and event.model not in ("", request.model)
     spent = request.cost or request.unpriced
-    return {
-        "Time": format.local(event.time, zone),
-        "Traffic": "" if event.traffic == "live" else event.traffic.capitalize(),
-        "Outcome": [_outcome(request).label],
-        "Problems": [theme.kind(kind).label for kind in request.problems],
-        "Model": request.model,
-        "Message": event.message,
-        "Took": "" if request.duration is None else format.duration(request.duration),
-        "Cost": wording.cost(request.cost, request.unpriced, request.estimated) if spent else "",
-        "Attempts": request.attempts,
-        "User": event.user,
-        "Chain": event.chain,
-        "Agent": event.agent,
-        "Key": event.key,
-        "Request id": event.run_id,
-    }
-
-
-def _open(key: str, listed: Sequence[RequestSummary]) -> None:
-    if request := chosen_row(key, listed):
-        address.change(**{address.OPEN: str(request.event.id)})
+    return [
+        Cell(wording.clock(event.time, zone), shorten(event.run_id, 18)),
+        Cell(tags=[_outcome(request), *problems]),
+        Cell(request.model, f"{event.message} ({event.model})" if elsewhere else event.message),
+        Cell(event.user, " · ".join(f"{what} {name}" for what, name in names.items() if name)),
+        Cell(
+            "" if request.duration is None else format.duration(request.duration),
+            format.plural(request.attempts, "attempt") if request.attempts > 1 else "",
+        ),
+        Cell(wording.cost(request.cost, request.unpriced, request.estimated) if spent else ""),
+    ]

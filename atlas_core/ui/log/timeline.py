@@ -23,12 +23,7 @@ def drawer() -> None:
         _drawer(int(named))
 
 
-@st.dialog(
-    "Request",
-    width="medium",
-    position="right",
-    on_dismiss=lambda: address.change(**{address.OPEN: None}),
-)
+@st.dialog("Request", width="medium", position="right", on_dismiss=address.close_request)
 def _drawer(row_id: int) -> None:
     rows = session.services().log.request_of_row(row_id)
     if not rows:

@@ -2,13 +2,17 @@
 
 from datetime import tzinfo
 from pathlib import Path
+from typing import cast
 
 import streamlit as st
 
 from atlas_core.errors import InvalidRequestError
+from atlas_core.monitoring.log_overview import Overview
 from atlas_core.records.log_filter import LogFilter
 from atlas_core.ui import format, notices, save, session
-from atlas_core.ui.log import address, summary, table, timeline, toolbar
+from atlas_core.ui.log import address, link_table, summary, table, timeline, toolbar
+
+_SHOWN = "log.shown"
 
 
 def draw(zone: tzinfo) -> None:
@@ -49,14 +53,23 @@ def _request(run_id: str, zone: tzinfo) -> None:
         table.export_buttons(LogFilter(run_id=run_id, traffic=()))
 
 
+def _overview(wanted: LogFilter) -> Overview:
+    identity, view = st.session_state.get(_SHOWN, (None, None))
+    if not address.is_held() or identity != address.identity():
+        view = session.services().log.overview(wanted)
+        st.session_state[_SHOWN] = (address.identity(), view)
+    return cast(Overview, view)
+
+
 def _span(wanted: LogFilter, zone: tzinfo) -> None:
-    view = session.services().log.overview(wanted)
+    view = _overview(wanted)
     toolbar.traffic(view)
     toolbar.search_reach(view, wanted.since, zone)
     if view.events:
         summary.charts_of(view, zone)
         summary.groups_of(view, zone)
         table.requests(view, zone)
+        link_table.listen()
     elif wanted.columns or wanted.failed:
         advice = "Choose a longer span, or clear the filters."
         notices.empty("No event matches", advice, icon=":material/search_off:")

@@ -1,6 +1,7 @@
 """A row of the log in words. Everything here is plain text."""
 
 from collections.abc import Sequence
+from datetime import tzinfo
 from decimal import Decimal
 
 from atlas_core.errors import ATTEMPT_ERRORS
@@ -22,6 +23,12 @@ def outcome(row: LogRow) -> theme.Look:
     if row.type == "breaker":
         return theme.state(row.detail.get("state", "unknown"))
     return theme.kind(STALLED if _is_stall(row) else row.kind)
+
+
+def clock(time: float, zone: tzinfo) -> str:
+    """Such as "3 Mar 14:05:09"."""
+    there = format.local(time, zone)
+    return f"{there.day} {there:%b %H:%M:%S}"
 
 
 def cost(known: Decimal, unpriced: int, estimated: bool) -> str:

@@ -68,8 +68,8 @@ def test_a_span_is_selected_a_request_opened_and_the_rows_exported(
     expect(page.get_by_text("2 failed attempts")).to_be_visible()
     settle(page)
     local = datetime.fromtimestamp(late, ZoneInfo(ZONE))
-    events = page.get_by_test_id("stDataFrame").last
-    expect(events).to_contain_text(f"{local:%Y-%m-%d %H:%M:%S}+05:30")
+    events = page.get_by_role("table", name="Requests")
+    expect(events).to_contain_text(f"{local:%b %H:%M:%S}")
 
     drag(page, 0.1, 0.5)
     expect(page.get_by_text("1 failed attempt", exact=True)).to_be_visible()
@@ -82,10 +82,6 @@ def test_a_span_is_selected_a_request_opened_and_the_rows_exported(
     settle(page)
     replay = page.get_by_role("link", name="Replay this span in the lab").get_attribute("href")
     assert parse_qs(urlsplit(replay).query) == parse_qs(urlsplit(page.url).query)
-    unescaped = events.locator('button[aria-label^="Download as CSV"]')
-    events.hover()
-    expect(unescaped).to_be_attached()
-    expect(unescaped).to_be_hidden()
     with page.expect_download() as started:
         page.get_by_role("link", name="Export CSV").click()
     with started.value.path().open(newline="") as file:
@@ -95,8 +91,7 @@ def test_a_span_is_selected_a_request_opened_and_the_rows_exported(
     assert httpx.get(f"{server.url}/exports/unknown").status_code == 404
 
     page.bring_to_front()
-    events.hover(position={"x": 100, "y": 52})
-    events.click(position={"x": 120, "y": 52})
+    events.get_by_text("The early failure").dblclick(delay=100)
     drawer = page.get_by_role("dialog")
     expect(drawer).to_contain_text("Attempt 1 on a/m")
     expect(drawer).to_contain_text("The early failure")
@@ -105,3 +100,27 @@ def test_a_span_is_selected_a_request_opened_and_the_rows_exported(
     )
     page.keyboard.press("Escape")
     page.wait_for_url(lambda url: "open=" not in url)
+
+
+def test_groups_and_requests_are_opened_by_keyboard_alone(sqlite_location, serve_atlas, page):
+    with closing(Database(sqlite_location)) as db, closing(LogWriter(db)) as writer:
+        for age, message in enumerate(["Overloaded"] * 3 + ["<b>Disk</b> full"] * 2):
+            failure = {"kind": "server", "message": message, "duration": 1}
+            writer(Attempt(time=time.time() - age, scope=Scope(f"r{age}"), model="a/m", **failure))
+    page.goto(f"{serve_atlas().url}/log")
+    requests = page.get_by_role("table", name="Requests").get_by_role("link")
+    expect(requests).to_have_count(5)
+
+    def press(*keys, after):
+        settle(page)
+        page.get_by_role("link", name=after).focus()
+        for key in keys:
+            page.keyboard.press(key)
+
+    press("Tab", "ArrowDown", "Enter", after="Replay this span")
+    expect(requests).to_have_count(2)
+    press("Tab", "ArrowDown", "Enter", after="Export JSON Lines")
+    expect(page.get_by_role("dialog")).to_contain_text("<b>Disk</b> full")
+    expect(page.get_by_role("dialog").locator(".atlas-facts")).to_contain_text("r4")
+    page.keyboard.press("Escape")
+    expect(requests.last).to_be_focused()

@@ -1,3 +1,4 @@
+import html
 import re
 import time
 from datetime import UTC, datetime, timedelta
@@ -38,9 +39,22 @@ def attempt(age=1, model="a/m", **fields):
     return Attempt(time=time.time() - age, model=model, duration=0.5, **fields)
 
 
-def listed(app, column):
+def table(app, title="Requests"):
+    """Each row's cells, as their text and their second line."""
     assert not app.exception and not app.error
-    return list(app.dataframe[-1].value[column])
+    body = "".join(e.proto.body for e in app.get("html") if f'label="{title}"' in e.proto.body)
+    return [
+        [
+            tuple(html.unescape(re.sub("<[^>]+>", "", part)).strip() for part in parts[::2])
+            for parts in (cell.partition("<small>") for cell in row.split("</td>")[:-1])
+        ]
+        for row in body.partition("<tbody>")[2].split("</tr>")[:-1]
+    ]
+
+
+def listed(app, field):
+    cell, line = {"Request id": (0, 1), "Model": (2, 0), "Message": (2, 1), "Names": (3, 1)}[field]
+    return [row[cell][line] for row in table(app)]
 
 
 def button(app, label):
@@ -105,10 +119,9 @@ def test_a_request_is_one_row_and_problems_come_first(open_page, log):
     )
     app = open_page("log")
     assert listed(app, "Request id") == ["failed", "rescued", "going", "good"]
-    table = app.dataframe[-1].value
-    assert [list(tags) for tags in table["Problems"]] == [["Server error"], ["Timeout"], [], []]
-    assert [tag for (tag,) in table["Outcome"]] == ["All models failed", "OK", "Not finished", "OK"]
-    assert table[["Model", "Attempts", "Cost"]].values.tolist()[1] == ["b/m", 2, "$0.25"]
+    outcomes = ["All models failed Server error", "OK Timeout", "Not finished", "OK"]
+    assert [row[1][0] for row in table(app)] == outcomes
+    assert table(app)[1][2:] == [("b/m", ""), ("", ""), ("1 s", "2 attempts"), ("$0.25", "")]
     by_time = listed(open_page("log", order="newest"), "Request id")
     assert by_time == ["going", "good", "rescued", "failed"]
 
@@ -137,9 +150,20 @@ def test_a_call_that_a_budget_refused_is_charted_grouped_and_listed(open_page, l
     log(attempt(kind="server"), refused)
     app = open_page("log", kind="budget")
     assert "Refused by a budget 1" in html_text(app)
-    assert (
-        list(app.dataframe[0].value["Latest message"]) == listed(app, "Message") == ["It is spent"]
-    )
+    assert [row[2][0] for row in table(app, "Groups of errors")] == ["It is spent"]
+    assert listed(app, "Message") == ["It is spent"]
+
+
+def test_pages_and_an_open_request_keep_the_rows_in_place_until_a_refresh(open_page, log):
+    log(*(attempt(10 + number, message=str(number)) for number in range(101)))
+    app = open_page("log")
+    log(attempt(message="new"))
+    button(app, "Next").click().run()
+    assert listed(button(app, "Previous").click().run(), "Message")[0] == "0"
+    app.query_params["open"] = "1"
+    assert listed(app.run(), "Message")[0] == "0"
+    del app.query_params["open"]
+    assert listed(button(app, "Refresh").click().run(), "Message")[0] == "new"
 
 
 def test_counts_that_have_outlived_their_events_say_so(open_page, log):
@@ -197,7 +221,7 @@ def test_a_wrong_address_is_explained(open_page):
 def test_the_sandbox_is_shown_labelled_until_there_is_real_traffic(open_page, log):
     log(attempt(model="sandbox/primary", scope=Scope(traffic="sandbox")))
     app = open_page("log")
-    assert listed(app, "Traffic") == ["Sandbox"]
+    assert listed(app, "Names") == ["traffic sandbox"]
     assert "Scripted" in captions(app)
     log(attempt())
     assert listed(app.run(), "Model") == ["a/m"]
@@ -217,7 +241,7 @@ def test_a_search_says_how_far_it_looked_and_goes_on(open_page, log, monkeypatch
     monkeypatch.setattr("atlas_core.store.log.ranges._RANGE_ROWS", 0)
     log(attempt(7200, message="needle"), attempt(message="hay"))
     app = open_page("log", q="needle")
-    assert "Searched back to" in captions(app) and not app.dataframe
+    assert "Searched back to" in captions(app) and not table(app)
     assert listed(button(app, "Search further back").click().run(), "Message") == ["needle"]
 
 

@@ -82,6 +82,10 @@ def test_a_month_is_chosen_linked_and_exported(sqlite_location, serve_atlas, pag
     page.reload()
     expect(by_user).to_have_text(f"{name} $50.00")
     settle(page)
+    unescaped = page.get_by_test_id("stDataFrame").locator('button[aria-label^="Download as CSV"]')
+    page.get_by_test_id("stDataFrame").hover()
+    expect(unescaped).to_be_attached()
+    expect(unescaped).to_be_hidden()
     with page.expect_download() as started:
         page.get_by_role("button", name="Export CSV").click()
     assert started.value.suggested_filename == "atlas-spend-2024-02-by-user.csv"
