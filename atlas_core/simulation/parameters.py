@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from atlas_core.common.model_name import ModelName
-from atlas_core.settings import ChainSettings, Settings
+from atlas_core.settings import Settings
 from atlas_core.settings.base import Table
 from atlas_core.simulation.simulator import ChainConfig
 
@@ -63,24 +63,19 @@ def current_values(config: ChainConfig) -> dict[Parameter, Value]:
     return {each: getattr(tables[each.table], each.name) for each in PARAMETERS}
 
 
-def source_of(
-    settings: Settings, chain: str | None, parameter: Parameter
-) -> tuple[tuple[str, ...], Value]:
-    """The key that sets the parameter for a chain, and the value that applies without that key.
+def key_of(settings: Settings, chain: str | None, parameter: Parameter) -> tuple[str, ...]:
+    """The key that sets the parameter for a chain; for the breaker, for its first model.
 
-    With None, it is the global key. For the breaker, it is the key of the chain's first model.
+    With no chain, it is the global key.
     """
     table, name, _ = parameter
-    if table == "chain":
-        return ("chains", chain or "", name), ChainSettings.model_fields[name].default
-    inherited = getattr(getattr(settings, table), name)
     if chain and table != "breaker":
-        return ("chains", chain, table, name), inherited
+        return ("chains", chain, name) if table == "chain" else ("chains", chain, table, name)
     if chain and chain in settings.chains:
         provider = ModelName.parse(settings.models_of(chain)[0]).provider
         if name in settings.all_providers[provider].breaker.model_fields_set:
-            return ("providers", provider, table, name), inherited
-    return (table, name), type(getattr(settings, table)).model_fields[name].default
+            return ("providers", provider, table, name)
+    return (table, name)
 
 
 def edits(settings: Settings, chain: str, overrides: Overrides) -> dict[tuple[str, ...], Any]:

@@ -11,7 +11,7 @@ from atlas_core.settings import (
 )
 from atlas_core.settings.base import Table
 from atlas_core.settings.changes import is_rate
-from atlas_core.simulation.parameters import Parameter, Value, source_of
+from atlas_core.simulation.parameters import Parameter, Value, key_of
 from atlas_core.ui import fields
 from atlas_core.ui.save import Draft
 
@@ -49,9 +49,11 @@ def written(parameter: Parameter, value: Value) -> str:
 
 def draw(draft: Draft, chain: str | None, parameter: Parameter, *, disabled: bool = False) -> None:
     """Edit the value that applies to `chain`, which may be new, or with None the default."""
-    settings = draft.preview() or draft.saved
-    path, inherited = source_of(settings, chain, parameter)
-    about = SCHEMAS[parameter.table].model_fields[parameter.name].description
+    table, name, _ = parameter
+    path, field = key_of(draft.saved, chain, parameter), SCHEMAS[table].model_fields[name]
+    about, inherited = field.description, field.default
+    if path != (table, name) and (shared := draft.value((table, name))) is not None:
+        inherited = shared
     if isinstance(inherited, bool):
         bound = draft.bind(path, default=inherited, part="slider")
         st.toggle(label(parameter), help=about, disabled=disabled, **bound)

@@ -1,5 +1,7 @@
 """The Lab page shows what is true when it is looked at."""
 
+import json
+
 import pytest
 
 from atlas_core import Atlas
@@ -60,6 +62,14 @@ def test_now_stands_still_under_a_slider_and_is_read_again_on_return(open_page, 
         visit(app, "budgets", "lab")
     app.segmented_control[0].set_value("Replay an incident").run()
     assert "2 requests in" in said(app.caption)
+
+
+def test_models_whose_long_names_begin_alike_get_a_row_each(open_page):
+    models = [f"sandbox/accounts/research/models/large-instruct-v{n}" for n in range(20)]
+    app = open_page("lab", PAIR.edited({("chains", "default", "models"): models}))
+    chart = json.loads(app.get("plotly_chart")[0].proto.spec)
+    assert next(each["y"] for each in chart["data"] if each["name"] == "Closed") == models
+    assert chart["layout"]["yaxis3"]["ticktext"][19] == "20. …ge-instruct-v19"
 
 
 def test_a_span_that_ends_before_it_begins_is_refused(open_page):

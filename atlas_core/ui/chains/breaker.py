@@ -79,8 +79,8 @@ def _diagram(saved: BreakerSettings, draft: BreakerSettings) -> Html:
         )
         for name, (title, meaning) in _STATES.items()
     )
-    trip = [value("failure_threshold"), " failed in a row, or ", value("failure_rate")]
-    trip += [" of at least ", value("min_calls"), " calls in ", value("window")]
+    trip = [value("failure_threshold"), " failed calls in a row, or ", value("failure_rate")]
+    trip += [" of at least ", value("min_calls"), " in ", value("window")]
     probe = ["after ", value("reset_timeout")]
     if 0 < draft.last_resort_probe < draft.reset_timeout:
         probe += [", or ", value("last_resort_probe"), " if no other model is left"]

@@ -20,16 +20,17 @@ def of_chain(draft: Draft, chain: str) -> list[str]:
     entries: list[str] = draft.value(path) or []
     models = [model for entry in entries for model in draft.saved.members_of(entry)]
     states, answers = observed.states(models), observed.answers(chain)
-    figures = partial(_figures, states, answers)
+    figures, editable = partial(_figures, states, answers), not read_only()
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             purpose = "Tried in this order. Shares are of the answers in the last 24 hours."
             purpose = purpose if entries else "Add the first model to try."
             st.markdown(f"**Models** &nbsp; :gray[:small[{purpose}]]", width="stretch")
-            if not read_only():
-                with st.popover("Add", icon=":material/add:"):
-                    _adder(draft, path)
-                    _pool_adder(draft, path)
+            popover = st.popover("Add", icon=":material/add:") if entries and editable else None
+        if editable:
+            with popover or st.container():
+                _adder(draft, path)
+                _pool_adder(draft, path)
         with st.container(horizontal=True, key="tune-flow"):
             for entry in entries:
                 # Keyed by its entry, so that a button keeps the focus as it moves.
@@ -143,7 +144,7 @@ def _adder(draft: Draft, path: KeyPath) -> None:
             None,
             key=key,
             placeholder="Choose, or type its id",
-            width=300,
+            width=240,
             accept_new_options=True,
         )
         arguments = (draft, path, f"{provider}/", key)

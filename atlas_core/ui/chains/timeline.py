@@ -10,6 +10,7 @@ from atlas_core.simulation.attempter import SimulatedRequest
 from atlas_core.simulation.measured import MeasuredLatency
 from atlas_core.simulation.simulator import ChainConfig
 from atlas_core.simulation.single_call import (
+    ASSUMED_DURATION,
     ERRORS_LAST,
     RATE_LIMIT_LASTS,
     CallTrace,
@@ -26,6 +27,10 @@ _TROUBLES: dict[Trouble, tuple[str, str]] = {
     "cut_stream": ("A cut stream", "it breaks off in mid-answer"),
     "all_down": ("Everything down", "every model fails"),
 }
+_METHOD = (
+    "One call through Atlas's own retry and fallback code, with every breaker closed. A healthy "
+    f"model takes its median time of the last 7 days, or {ASSUMED_DURATION:g} s if it has none."
+)
 _TICK_STEPS = (0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
 _MOST_TICKS = 6
 
@@ -40,7 +45,7 @@ def draw(
     """`saved` is None for a new chain. A bar is `numbered` by its model's place in the draft."""
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown("**What a caller goes through**", width="stretch")
+            st.markdown("**What a caller goes through**", help=_METHOD, width="stretch")
             streamed = st.toggle("Streamed", True, key="chains.streamed", persist_state="session")
         models = draft.settings.models_of(draft.chain)
         numbers = {model: str(n) for n, model in enumerate(models, 1)} if numbered else {}
@@ -101,7 +106,7 @@ def _track(call: CallTrace, span: float, numbers: Mapping[str, str]) -> Html:
 
     marks = []
     for began, ended in call.waits:
-        length = tag("i", "", f"{ended - began:.{1 if ended - began < 10 else 0}f} s")
+        length = tag("i", "", f"{round(ended - began, 1 if ended - began < 10 else 0):g} s")
         marks.append(mark("tune-wait", began, ended, "Wait", length))
     lanes = _lanes(call.attempts)
     for attempt, lane in zip(call.attempts, lanes, strict=True):

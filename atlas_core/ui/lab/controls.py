@@ -41,7 +41,10 @@ def review(draft: save.Draft) -> None:
     """The draft's difference with Apply, and Roll back once it is applied."""
     settings = session.services().settings
     if not session.viewer().can(Role.ADMIN):
-        st.caption("Only an admin can apply a draft.")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption("Only an admin can apply a draft.")
+            if draft.model.changes():
+                st.button("Discard", on_click=draft.reset)
         return
 
     def remember() -> None:

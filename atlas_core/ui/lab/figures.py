@@ -20,13 +20,17 @@ OUTCOMES = {
     "failed": theme.Look("Failed", theme.BAD),
 }
 _INTERVALS = 120
-_NAME = 28
+_NAME = 16
+_ROW_PIXELS = 20
 
 
 def timelines(saved: Report, draft: Report) -> go.Figure:
     """Two columns that share their scales: outcomes, the p95 wait, and the breakers."""
     unit, suffix = _time_unit(saved.duration)
-    rows = {"Requests": (0.52, 0.94), "p95 wait (s)": (0.27, 0.46), "": (0, 0.2)}
+    band = max(60, _ROW_PIXELS * len(saved.models))
+    spans = {"Requests": (band + 115, band + 265), "p95 wait (s)": (band + 25, band + 95)}
+    plotted = band + 290
+    rows = {name: (a / plotted, b / plotted) for name, (a, b) in (spans | {"": (0, band)}).items()}
     layout: dict[str, Any] = {"annotations": []}
     traces = []
     for column, (title, run) in enumerate((("Saved", saved), ("Draft", draft))):
@@ -37,6 +41,7 @@ def timelines(saved: Report, draft: Report) -> go.Figure:
             "anchor": ys[2],
             "range": (0, saved.duration / unit),
             "ticksuffix": suffix,
+            "nticks": 4,
         }
         for row, (y, (name, domain)) in enumerate(zip(ys, rows.items(), strict=True)):
             own = {"title": {"text": name, "font": {"size": 12}}, "automargin": True}
@@ -51,8 +56,9 @@ def timelines(saved: Report, draft: Report) -> go.Figure:
             ys, (_outcomes(run, unit), [_waits(run, unit)], _breakers(run, unit)), strict=True
         ):
             traces += [trace | {"xaxis": x, "yaxis": y} for trace in group]
-    layout["yaxis3"] |= {"autorange": "reversed", "type": "category"}
-    figure = charts.figure(height=400, barmode="overlay", showlegend=False, **layout)
+    layout["yaxis3"] |= _model_axis(saved.models)
+    layout["yaxis6"] |= _model_axis(saved.models)
+    figure = charts.figure(height=plotted + 40, barmode="overlay", showlegend=False, **layout)
     return figure.add_traces(traces)
 
 
@@ -78,12 +84,25 @@ def evidence(incident: RecordedIncident, models: Sequence[str]) -> go.Figure:
                 span = (indexes[0] * width, (indexes[-1] + 1) * width)
                 spans[theme.kind(shown)].append((model, span))
     figure = charts.figure(
-        height=110 + 40 * len(models),
+        height=130 + _ROW_PIXELS * len(models),
         barmode="overlay",
         xaxis={"range": (0, (end + width) / unit), "ticksuffix": suffix},
-        yaxis={"categoryarray": [in_chart(model, _NAME) for model in reversed(models)]},
+        yaxis=_model_axis(models),
     )
     return figure.add_traces([_bands(look, each, unit) for look, each in spans.items() if each])
+
+
+def _model_axis(models: Sequence[str]) -> dict[str, Any]:
+    """A row for each model. Long names differ at their ends, and the pointer shows them whole."""
+    names = [in_chart(model) for model in models]
+    ends = (model if len(model) <= _NAME else f"…{model[1 - _NAME :]}" for model in models)
+    return {
+        "type": "category",
+        "autorange": "reversed",
+        "categoryarray": names,
+        "tickvals": names,
+        "ticktext": [f"{number}. {in_chart(end)}" for number, end in enumerate(ends, 1)],
+    }
 
 
 def _time_unit(duration: float) -> tuple[float, str]:
@@ -137,9 +156,7 @@ def _breakers(run: Report, unit: float) -> list[dict[str, Any]]:
 
 
 def _bands(look: theme.Look, spans: Iterable[tuple[str, Span]], unit: float) -> dict[str, Any]:
-    rows = [
-        (in_chart(name, _NAME), start / unit, (end - start) / unit) for name, (start, end) in spans
-    ]
+    rows = [(in_chart(name), start / unit, (end - start) / unit) for name, (start, end) in spans]
     names, starts, lengths = zip(*rows, strict=True)
     return {
         "type": "bar",
@@ -149,5 +166,6 @@ def _bands(look: theme.Look, spans: Iterable[tuple[str, Span]], unit: float) -> 
         "x": lengths,
         "name": look.label,
         "marker": {"color": look.color, "line": {"width": 0}},
-        "hoverinfo": "name+y",
+        "hovertext": names,
+        "hoverinfo": "name+text",
     }

@@ -101,13 +101,15 @@ def test_the_breaker_shows_each_value_in_force_and_where_it_comes_from(open_page
         "chains", pair.edited({("providers", "a", "breaker"): {"failure_threshold": 2}})
     )
     own, shared = picture(app, "tune-breakers").split("Models of b")
-    assert "2 failed in a row" in own and "5 failed in a row" in shared
+    assert "2 failed calls in a row" in own and "5 failed calls in a row" in shared
     source = "Provider a sets its own for its models: failure_threshold = 2."
     assert source in said(app.caption)
     assert source in said(open_page("chains", tab="Defaults").caption)
     lab = open_page("lab")
     assert source in said(lab.caption)
     assert labelled(lab.select_slider, "Failure threshold").value == 2
+    slide(slide(lab, "Failure threshold", 5), "Failure threshold", 2)
+    assert "Apply" not in [button.label for button in lab.button]
     press(labelled(app.number_input, "Failure threshold of a").set_value(None).run(), "Save")
     assert open_page.engine.settings.breaker_for("a").failure_threshold == 5
     assert "Models of" not in picture(app, "tune-breakers")
