@@ -164,3 +164,10 @@ def test_the_command_names_the_scenarios_that_it_has():
     done = run_atlas("simulate", "blackout")
     assert (done.returncode, done.stdout) == (1, "")
     assert "rate-limit-storm" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_total_outage_loses_only_the_requests_from_its_start_until_the_next_probe():
+    report = run("total-outage", TWO)
+    arrivals = [each.at for each in Scenario.load("total-outage").arrivals(0)]
+    during, until_probed = (sum(400 <= at < end for at in arrivals) for end in (520, 525))
+    assert 0.9 * during <= report.requests - report.answered <= until_probed

@@ -1,7 +1,10 @@
 """Each starting point does in the lab what it promises."""
 
+import re
+
 import pytest
 
+from atlas_core.common import paths
 from atlas_core.settings import Settings
 from atlas_core.simulation.scenario import Scenario
 from atlas_core.simulation.simulator import ChainConfig, simulate
@@ -41,6 +44,19 @@ def test_one_that_is_chosen_is_recognized_whatever_the_defaults_were(name, chain
     own = Settings.from_dict(CHAINS | {"retry": {"jitter": 3}, "hedging": {"after": 9}})
     chosen = own.edited(STARTING_POINTS[name].edits(own, chain))
     assert [n for n, each in STARTING_POINTS.items() if each.applies_to(chosen, chain)] == [name]
+
+
+def test_the_manual_lists_their_values():
+    text = (paths.ROOT / "docs" / "tuning.md").read_text()
+    rows = re.findall(r"^\| `(\w+)\.(\w+)` \|(.*)\|$", text, re.MULTILINE)
+    listed = {(table, key): list(map(float, cells.split("|"))) for table, key, cells in rows}
+    points = STARTING_POINTS.values()
+    edits = (edit for point in points for edit in point.edits(PLAIN, None).items())
+    assert listed == {
+        (table, key): [getattr(getattr(point, table), key) for point in points]
+        for (table, key), value in edits
+        if value is not None
+    }
 
 
 def test_balanced_writes_nothing_into_default_settings():
