@@ -20,7 +20,7 @@ _TIMEOUT = theme.Look("Timeout", theme.kind("timeout").color)
 _DEADLINE = theme.Look("Deadline", theme.BAD)
 
 
-class _Measure(NamedTuple):
+class _Distribution(NamedTuple):
     """One of a model's two histograms."""
 
     title: str
@@ -30,14 +30,16 @@ class _Measure(NamedTuple):
     cut_off: Callable[[MeasuredLatency, TimeoutSettings], int]
 
 
-_START = _Measure(
+_START = _Distribution(
     "First token of a stream",
     "first_token",
     "stream",
     "first_token",
     MeasuredLatency.starts_cut_off,
 )
-_END = _Measure("Whole answer", "duration", "answer", "response", MeasuredLatency.answers_cut_off)
+_END = _Distribution(
+    "Whole answer", "duration", "answer", "response", MeasuredLatency.answers_cut_off
+)
 
 
 def draw(saved: ChainConfig, draft: ChainConfig, measured: Mapping[str, MeasuredLatency]) -> None:
@@ -61,14 +63,14 @@ def draw(saved: ChainConfig, draft: ChainConfig, measured: Mapping[str, Measured
             st.caption(f"{format.plural(missing, 'more model')} gave no answer in that time.")
 
 
-def _head(measure: _Measure, saved: ChainConfig, draft: ChainConfig) -> Html:
+def _head(measure: _Distribution, saved: ChainConfig, draft: ChainConfig) -> Html:
     values = (format.duration(getattr(_timeouts(each), measure.timeout)) for each in (saved, draft))
     limit = tag("span", "tune-note", " timeout ", changed(*values))
     return tag("div", "", tag("b", "", measure.title), limit)
 
 
 def _cell(
-    measure: _Measure, model: str, own: MeasuredLatency, saved: ChainConfig, draft: ChainConfig
+    measure: _Distribution, model: str, own: MeasuredLatency, saved: ChainConfig, draft: ChainConfig
 ) -> Html:
     histogram: Histogram = getattr(own, measure.attribute)
     before, after = (_moments(measure, model, own, chain) for chain in (saved, draft))
@@ -96,7 +98,7 @@ def _cell(
 
 
 def _moments(
-    measure: _Measure, model: str, own: MeasuredLatency, chain: ChainConfig
+    measure: _Distribution, model: str, own: MeasuredLatency, chain: ChainConfig
 ) -> dict[theme.Look, float]:
     """When Atlas acts on an attempt that is still silent."""
     timeouts = _timeouts(chain)
