@@ -22,8 +22,13 @@ logger = logging.getLogger("atlas")
 #: How long after an incident has ended its failed notices are still tried.
 RETRY_SECONDS = 86400
 CLAIM_SECONDS = SEND_SECONDS + 3
-#: Short of an outage, a notice waits this long for the other alerts of the same cause.
-GROUP_SECONDS = 10
+#: How long a notice waits for the other alerts of the same cause.
+GROUP_SECONDS = {
+    Severity.WARNING: 30,
+    Severity.DEGRADED: 30,
+    Severity.ERRORS: 10,
+    Severity.OUTAGE: 0,
+}
 #: Once an incident's worst is over, "Resolved" waits this long for its lesser alerts to end.
 LINGER_SECONDS = 90
 # An address that is added later gets no notice of incidents that ended long ago.
@@ -124,9 +129,12 @@ class _Schedule:
         )
         if any(alert.severity >= lead.severity for alert in standing):
             return False
-        if any(alert.muted and self.now < _settled(alert) for alert in incident.alerts):
-            return lead.severity == incident.worst.severity
-        return lead.severity == Severity.OUTAGE or self.now >= lead.fired + GROUP_SECONDS
+        # What is left of a silenced outage is about to end too.
+        muted = (alert for alert in incident.alerts if alert.muted)
+        if any(alert.severity > lead.severity and self.now < _settled(alert) for alert in muted):
+            return False
+        wait = GROUP_SECONDS[lead.severity]
+        return not wait or self.now >= lead.fired + wait
 
     def _is_over(self, incident: Incident, announced: Alert) -> bool:
         """Whether nothing as serious fires, and what is less serious has had time to end."""

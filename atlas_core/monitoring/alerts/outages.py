@@ -1,11 +1,13 @@
 """The urgent rules: a chain with no working model, a rejected key, a spent quota."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from atlas_core.common.model_name import ModelName
 from atlas_core.errors import ATTEMPT_ERRORS
 from atlas_core.monitoring.alerts.context import MEMORY_SECONDS, AlertContext
 from atlas_core.monitoring.alerts.grouping import causes_of
+from atlas_core.monitoring.alerts.latency import models_stalled
 from atlas_core.monitoring.outcomes import side_of
 from atlas_core.records.alerts import Alert, Finding
 from atlas_core.records.log import LogRow, Total
@@ -28,10 +30,11 @@ _WAITING_SECONDS = 3.0
 _CHANGED_SECONDS = 300.0
 # Callers may name any model, and each target that fails costs a few queries.
 _MOST_EXAMINED = 40
+_MOST_DESCRIBED = 3
 
 
 def chains_down(context: AlertContext) -> Iterator[Finding]:
-    """A call found no model, or calls keep waiting for one, and none has answered since."""
+    """Calls find no model, wait for one or find all stalled, and none has answered since."""
     suspects = [each for each in context.lately if _is_suspect(context, each)]
     suspects.sort(key=lambda each: (not each.chain, each.type, -each.last_seen))
     down: set[str] = set()
@@ -40,6 +43,7 @@ def chains_down(context: AlertContext) -> Iterator[Finding]:
         if target not in down and (finding := _examine(context, suspect)):
             down.add(target)
             yield finding
+    yield from (finding for finding in _chains_stalled(context) if finding.subject not in down)
 
 
 def keys_rejected(context: AlertContext) -> Iterator[Finding]:
@@ -70,6 +74,29 @@ def provider_answers(context: AlertContext, alert: Alert) -> bool:
     """Whether the provider has answered since it last refused."""
     prefix = f"{alert.subject}/"
     return context.answered_since(alert.latest, lambda answer: answer.model.startswith(prefix))
+
+
+def _chains_stalled(context: AlertContext) -> Iterator[Finding]:
+    """The chains in use whose every model is stalled. Their calls may hang for minutes yet."""
+    stalled = {finding.subject: finding for finding in models_stalled(context)}
+    for chain in sorted({each.chain for each in context.lately} & context.settings.chains.keys()):
+        models = context.settings.models_of(chain)
+        if models and all(model in stalled for model in models):
+            yield Finding(
+                rule="chain_down",
+                subject=chain,
+                title=_chain_title(chain),
+                detail=" ".join(f"{stalled[model].title}." for model in models),
+                chain=chain,
+                log=log_query(LogFilter(chains=(chain,), failed=True)),
+                began=min(stalled[model].began for model in models),
+                latest=max(stalled[model].latest for model in models),
+                causes=causes_of(models=models, chain=chain),
+            )
+
+
+def _chain_title(chain: str) -> str:
+    return f"All models of chain {chain} are failing"
 
 
 def _is_suspect(context: AlertContext, total: Total) -> bool:
@@ -105,10 +132,8 @@ def _examine(context: AlertContext, suspect: Total) -> Finding | None:
         return Finding(
             rule="chain_down",
             subject=chain or suspect.model,
-            title=f"All models of chain {chain} are failing"
-            if chain
-            else f"{row.model} is failing",
-            detail=" ".join(map(_describe, models.values())),
+            title=_chain_title(chain) if chain else f"{row.model} is failing",
+            detail=_describe_all(models.values()),
             chain=chain,
             log=log_query(target.replace(failed=True)),
             began=_first_failure(context, target, steps[0], answered),
@@ -195,6 +220,19 @@ def _answered(context: AlertContext, chain: str, models: Collection[str]) -> flo
         if (each.type, each.kind, each.chain) == ("call", "ok", chain) and each.model in models
     ]
     return max([0.0, *answers, *(context.probed.get(model, 0.0) for model in models)])
+
+
+def _describe_all(steps: Iterable[LogRow]) -> str:
+    """A sentence for each model. Of many that failed alike, one stands for all."""
+    alike = defaultdict(list)
+    for step in steps:
+        alike[step.type, step.kind, step.detail.get("status_code")].append(step)
+    return " ".join(
+        f"{_describe(group[0])} The same goes for {len(group) - 1:,} more models."
+        if len(group) > _MOST_DESCRIBED
+        else " ".join(map(_describe, group))
+        for group in alike.values()
+    )
 
 
 def _describe(step: LogRow) -> str:

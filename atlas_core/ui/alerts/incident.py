@@ -21,7 +21,8 @@ from atlas_core.ui.text import literal
 
 _REFRESH_SECONDS = 5
 _LONGEST_DETAIL = 400
-_LATEST_CHANGES = 3
+_LATEST_CHANGES = 2
+_MOST_LISTED = 200
 _LINKS = {
     "Log": ("See it in the Log", ":material/receipt_long:"),
     "Replay": ("Replay it in the Lab", ":material/science:"),
@@ -55,6 +56,8 @@ def _page(incident_id: str) -> None:
     left, right = st.columns([3, 2])
     with left, notices.card("Timeline"):
         _timeline(timeline.entries(report, status.deliveries), zone)
+    with left:
+        _everyone_hurt(report)
     with right:
         with notices.card(f"Alerts ({len(status.incident.alerts):,})"):
             _alerts(most_serious_first(status.incident.alerts))
@@ -66,10 +69,10 @@ def _header(status: IncidentStatus, now: float, zone: tzinfo) -> None:
     with st.container(gap="xsmall"):
         st.header(literal(incident.title, 200), anchor=False)
         opened = f"Opened {format.moment(incident.fired, zone)}. {wording.state(incident, now)}"
+        st.markdown(f"{shared.badges(status)} &nbsp;:gray[{literal(opened)}]")
         row = st.container(horizontal=True, vertical_alignment="center")
         shared.actions(row, status)
         _links(row, incident)
-        st.markdown(f"{shared.badges(status)} &nbsp;:gray[{literal(opened)}]")
         text.plain(text.shorten(lead.detail, _LONGEST_DETAIL))
         if not incident.ended:
             st.markdown(f":small[**What to check:** {literal(RULES[lead.rule].advice)}]")
@@ -87,7 +90,7 @@ def _links(row: DeltaGenerator, incident: Incident) -> None:
 def _answers(report: IncidentReport, zone: tzinfo) -> None:
     changes = timeline.changes_before(report)
     latest = [
-        f"{format.local(change.time, zone):%H:%M}: {change.text}"
+        f"{format.local(change.time, zone):%H:%M}: {text.shorten(change.text, 120)}"
         for change in reversed(changes[-_LATEST_CHANGES:])
     ]
     failed, saved = report.requests.failed, report.saved.total()
@@ -108,7 +111,17 @@ def _answers(report: IncidentReport, zone: tzinfo) -> None:
     for label, (figure, sentences) in answers.items():
         with grid.container(border=True, height="stretch", gap="xsmall"):
             st.metric(label, literal(figure))
-            st.html(f'<div class="atlas-incident-lines">{_tags("p", sentences)}</div>')
+            st.html(f'<div class="atlas-incident-lines">{_paragraphs(sentences)}</div>')
+
+
+def _everyone_hurt(report: IncidentReport) -> None:
+    for label, counts in (("user", report.users), ("gateway key", report.keys)):
+        if len(counts) > wording.NAMED:
+            with st.expander(f"Failed requests by {label}", key=f"incident-{label}s"):
+                lines = [f"{name}: {count:,}" for name, count in counts.most_common(_MOST_LISTED)]
+                if more := len(counts) - len(lines):
+                    lines.append(f"And {more:,} more.")
+                text.plain("\n".join(lines))
 
 
 def _timeline(entries: Sequence[timeline.Entry], zone: tzinfo) -> None:
@@ -118,18 +131,21 @@ def _timeline(entries: Sequence[timeline.Entry], zone: tzinfo) -> None:
         date = f"{there.day} {there:%b}<br>" if there.date() != day else ""
         day = there.date()
         items.append(
-            f"<li><time>{date}{there:%H:%M:%S}</time>"
-            f"<div>{_label(entry.look)} {html.escape(entry.text)}</div></li>"
+            f'<div role="listitem"><time>{date}{there:%H:%M:%S}</time>'
+            f"<p>{_label(entry.look)} {html.escape(entry.text)}</p></div>"
         )
-    st.html(f'<ol class="atlas-incident-timeline">{"".join(items)}</ol>')
+    st.html(f'<div role="list" class="atlas-incident-timeline">{"".join(items)}</div>')
 
 
 def _alerts(alerts: Iterable[Alert]) -> None:
     items = []
     for alert in alerts:
         look = timeline.look_of_end(alert) if alert.resolved else shared.SEVERITIES[alert.severity]
-        title = f"<summary>{_label(look)} {html.escape(alert.title)}</summary>"
-        items.append(f"<details>{title}{_tags('p', [alert.detail])}</details>")
+        detail = html.escape(text.shorten(alert.detail, _LONGEST_DETAIL))
+        items.append(
+            f"<p>{_label(look)} {html.escape(alert.title)}"
+            f'<br><span class="atlas-muted">{detail}</span></p>'
+        )
     st.html(f'<div class="atlas-incident-lines">{"".join(items)}</div>')
 
 
@@ -153,5 +169,5 @@ def _label(look: theme.Look) -> str:
     return f'<b class="atlas-incident-label" style="--look: {look.color}">{look.label}</b>'
 
 
-def _tags(name: str, texts: Iterable[str]) -> str:
-    return "".join(f"<{name}>{html.escape(each)}</{name}>" for each in texts)
+def _paragraphs(texts: Iterable[str]) -> str:
+    return "".join(f"<p>{html.escape(each)}</p>" for each in texts)

@@ -52,11 +52,10 @@ def draw() -> None:
 def _open(status: IncidentStatus, now: float, zone: tzinfo) -> None:
     incident = status.incident
     with st.container(border=True, key=f"incident {incident.id}", gap="xsmall"):
-        st.markdown(f"**{literal(incident.title, 200)}**")
+        st.markdown(f"**{literal(incident.title, 200)}** &nbsp;{shared.badges(status)}")
         row = st.container(horizontal=True, vertical_alignment="center")
         shared.actions(row, status)
         _link(row, incident, "Open the incident")
-        st.markdown(shared.badges(status))
         text.plain(text.shorten(incident.lead.detail, _LONGEST_DETAIL))
         if others := [alert.title for alert in most_serious_first(incident.firing)[1:]]:
             more = f" · and {len(others) - _NAMED:,} more" if others[_NAMED:] else ""

@@ -9,7 +9,8 @@ from atlas_core.records.alerts import Delivery
 from atlas_core.ui import format, session
 from atlas_core.ui.alerts import timeline, wording
 
-_LONGEST_LINE = 1000
+_NAMED = 20
+_LONGEST_LINE = 2000
 
 
 def markdown(report: IncidentReport, deliveries: Iterable[Delivery], address: str) -> str:
@@ -20,7 +21,7 @@ def markdown(report: IncidentReport, deliveries: Iterable[Delivery], address: st
         facts.append(f"Acknowledged by {acknowledged.acknowledged_by}.")
     changes = [f"{_moment(each.time)}: {each.text}" for each in timeline.changes_before(report)]
     sections = {
-        "Who was hurt": [*wording.hurt(report), wording.scope(report)],
+        "Who was hurt": [*wording.hurt(report, _NAMED), wording.scope(report)],
         "What retries and fallback saved": wording.saved(report),
         "What it cost": wording.cost(report),
         "What changed just before": changes or ["Nothing was changed in Atlas in the hour before."],

@@ -8,7 +8,8 @@ from atlas_core.records.alerts import Incident
 from atlas_core.ui import format, theme
 from atlas_core.ui.text import shorten
 
-_NAMED = 8
+#: How many names a sentence holds, unless its caller has more room.
+NAMED = 3
 _LONGEST_NAME = 80
 
 
@@ -27,12 +28,14 @@ def scope(report: IncidentReport) -> str:
     if not report.chains:
         return "Figures are of all real traffic. Only failures of this incident's kind count."
     chains = [chain for chain in report.chains if chain]
-    parts = [f"{'chains' if chains[1:] else 'chain'} {_listed(chains)}"] if chains else []
+    parts = (
+        [f"{'chains' if chains[1:] else 'chain'} {_listed(chains, 3 * NAMED)}"] if chains else []
+    )
     parts += ["models called by name"] if "" in report.chains else []
     return f"Figures are of the real traffic of {', and of '.join(parts)}."
 
 
-def hurt(report: IncidentReport) -> list[str]:
+def hurt(report: IncidentReport, named: int = NAMED) -> list[str]:
     requests = report.requests
     if not requests.count:
         return ["No request ended in this time."]
@@ -46,7 +49,7 @@ def hurt(report: IncidentReport) -> list[str]:
         lines = [f"{requests.failed:,} of {total} failed ({share}): {_ranked(kinds)}."]
     for noun, counts in (("user", report.users), ("gateway key", report.keys)):
         if counts:
-            lines.append(f"{format.plural(len(counts), noun)}: {_ranked(counts)}.")
+            lines.append(f"{format.plural(len(counts), noun)}: {_ranked(counts, named)}.")
     if requests.failed and not (report.users or report.keys):
         lines.append("The log names no user or gateway key for them.")
     if report.p95 is not None and report.usual_p95 is not None:
@@ -65,6 +68,8 @@ def saved(report: IncidentReport) -> list[str]:
 
 
 def cost(report: IncidentReport) -> list[str]:
+    if not report.cost and not report.unpriced:
+        return ["Nothing was spent in this time."]
     lines = [f"{format.money(report.cost)} was spent in this time."]
     if report.wasted:
         lines.append(f"{format.money(report.wasted)} of it went on attempts that gave no answer.")
@@ -76,11 +81,11 @@ def cost(report: IncidentReport) -> list[str]:
     return lines
 
 
-def _ranked(counts: Counter[str]) -> str:
+def _ranked(counts: Counter[str], named: int = NAMED) -> str:
     ranked = sorted(counts, key=lambda name: (-counts[name], name))
-    return _listed([f"{shorten(name, _LONGEST_NAME)} ({counts[name]:,})" for name in ranked])
+    return _listed([f"{shorten(name, _LONGEST_NAME)} ({counts[name]:,})" for name in ranked], named)
 
 
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" if names[_NAMED:] else ""
-    return ", ".join(names[:_NAMED]) + more
+def _listed(names: list[str], named: int) -> str:
+    more = f" and {len(names) - named:,} more" if names[named:] else ""
+    return ", ".join(names[:named]) + more

@@ -80,7 +80,7 @@ def test_separate_causes_are_separate_incidents(watch, serve, serve_provider):
     server = serve(chain_settings(a, b, chains=chains, retry=ONCE))
     server.send()
     server.send(6, "other", user="ana")
-    watch.wait(15)
+    watch.wait(36)
     assert watch.titles == [DOWN, "User ana keeps hitting errors"]
 
     a.script("Back")
@@ -135,6 +135,24 @@ def test_what_outlasts_an_outage_is_announced_and_hides_no_second_outage(
     assert watch.titles[3:] == [DOWN]
 
 
+def test_a_silenced_outage_that_was_announced_is_still_resolved_once(watch, serve, serve_provider):
+    a = serve_provider(Fail("server"))
+    server = serve(chain_settings(a, retry=ONCE))
+    server.send()
+    watch.wait(6)
+    now = time.time()
+    server.alerts.silence(watch.open[0].id, now=now, until=now + 3600, author="ana")
+    for _ in range(2):
+        a.script(Fail("server"))
+        send_as_seven_users(server)
+        watch.wait(36, every=6)
+        a.script("Back")
+        server._portal.call(operate(server.engine).probe("a/model"))
+        server.send()
+        watch.wait(48, every=6)
+    assert (len(watch.ended), watch.titles) == (2, [DOWN, f"Resolved: {DOWN}"])
+
+
 def test_an_incident_that_gets_worse_is_announced_again_and_needs_a_new_acknowledgement(
     watch, serve, serve_provider
 ):
@@ -142,7 +160,7 @@ def test_an_incident_that_gets_worse_is_announced_again_and_needs_a_new_acknowle
     budgets = {"daily": {"per": "user", "period": "month", "tokens": 10_000}}
     server = serve(chain_settings(a, budgets=budgets))
     server.send(user="ana", max_output_tokens=100)
-    watch.wait(15)
+    watch.wait(36)
     server.alerts.acknowledge(watch.open[0].id, author="bo", now=time.time())
     server.send(3, user="ana", max_output_tokens=5000)
     watch.wait(15)

@@ -65,6 +65,14 @@ def test_an_alert_is_acknowledged_and_silenced_by_someone(open_page, alert):
     ]
 
 
+@pytest.fixture
+def outage(open_page, serve_provider):
+    with Atlas(chain_settings(serve_provider(Fail("quota")))) as atlas, suppress(errors.AtlasError):
+        atlas.text("default", "Hello")
+    alerts = Alerts(open_page.engine.db)
+    return eventually(lambda: [each for each in alerts.firing() if each.rule == "chain_down"])[0]
+
+
 def test_an_incident_s_links_open_its_rows_and_its_replay(open_page, alert):
     app = open_page("alerts", incident=alert.id)
     links = {each.proto.page: each.proto.query_string for each in app.get("page_link")}
@@ -106,7 +114,7 @@ def add(app, address, name="", button="Add"):
 
 
 def test_a_typed_address_is_tested_stored_encrypted_and_told_of_incidents(
-    open_page, alert, webhook, home
+    open_page, outage, webhook, home
 ):
     typed, db = webhook.address.replace("json", "http"), open_page.engine.db
     app = add(open_page("alerts", tab="Delivery"), typed, button="Test this address")
@@ -117,7 +125,7 @@ def test_a_typed_address_is_tested_stored_encrypted_and_told_of_incidents(
     assert [each[:2] for each in StoredDestinations(db).load()] == [("Ops hook", webhook.address)]
     assert "Ops hook" in words(app) and labelled(app.text_input, "Address").value == ""
     assert not any(SECRET_PATH.encode() in file.read_bytes() for file in home.glob("atlas.db*"))
-    webhook.wait_for("The quota at a is spent")
+    webhook.wait_for(outage.title)
 
     assert ProviderKeys(db).forget_all(author="ana") == 1
     assert StoredDestinations(db).load() == []
@@ -154,11 +162,11 @@ def test_a_removal_spares_a_new_destination_of_the_same_name(database, webhook):
     assert len(stored.load()) == 1
 
 
-def test_a_failed_delivery_is_shown(open_page, alert, webhook, monkeypatch):
+def test_a_failed_delivery_is_shown(open_page, outage, webhook, monkeypatch):
     webhook.status = 500
     monkeypatch.setenv("ATLAS_ALERT_URL", webhook.address)
     deliveries = Deliveries(open_page.engine.db)
-    eventually(lambda: any(each.error for each in deliveries.of([alert.id]).values()))
+    eventually(lambda: any(each.error for each in deliveries.of([outage.id]).values()))
     shown = words(open_page("alerts"))
     assert "Delivery to ATLAS_ALERT_URL failed" in shown and "HTTP 500" in shown
 
