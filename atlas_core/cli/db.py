@@ -40,11 +40,11 @@ def copy(
 def forget_keys(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
-    """Delete the stored provider keys, so that a lost secret key can be replaced."""
+    """Delete the stored provider keys and alert destinations, to replace a lost secret key."""
 
     def confirm(database: str) -> None:
         if not yes:
-            typer.confirm(f"Delete every provider key stored in {database}?", abort=True)
+            typer.confirm(f"Delete every provider key and alert destination in {database}?", abort=True)
 
     removed = database_service().forget_provider_keys(confirm)
-    print(f"Keys deleted: {removed}. Enter them again on the Providers page.")
+    print(f"Keys deleted: {removed}. Enter them again on the Providers and Alerts pages.")

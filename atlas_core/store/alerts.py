@@ -105,7 +105,9 @@ class Alerts:
         with self._db.write(_LOCK) as connection:
             muted = (alert.rule, alert.subject) in _silences(connection, now)
             change = update(ALERTS).where(ALERTS.c.id == alert.id, _FIRING)
-            connection.execute(change.values(resolved=now, ending=ending, muted=muted))
+            connection.execute(
+                change.values(resolved=now, ending=ending, muted=muted, detail=alert.detail)
+            )
 
     def acknowledge(self, incident_id: str, *, author: str, now: float) -> None:
         """Record who is handling an open incident. Only the first acknowledgement counts."""

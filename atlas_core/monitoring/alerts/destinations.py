@@ -175,7 +175,7 @@ def _post(request: httpx.Request) -> str:
 
 def _fitted(plugin: "NotifyBase", notice: Notice) -> tuple[str, str]:
     """The fullest title and body that the service takes. Apprise would cut the link off."""
-    from apprise import NotifyFormat
+    from apprise import NotifyFormat, OverflowMode
     from apprise.conversion import convert_between
 
     def size(text: str) -> int:
@@ -184,6 +184,8 @@ def _fitted(plugin: "NotifyBase", notice: Notice) -> tuple[str, str]:
         sent = convert_between(NotifyFormat.TEXT, markup, text)  # type: ignore[no-untyped-call]
         return len((sent or "").encode())
 
+    if plugin.overflow_mode == OverflowMode.SPLIT:
+        return next(notice.versions())  # The address asks for several messages instead.
     has_title = plugin.title_maxlen > 0
     for title, body in notice.versions():
         if 0 < plugin.body_max_line_count <= body.count("\n") + (not has_title):

@@ -83,7 +83,8 @@ class Evaluator:
                     changed[alert.id] = found[subject]
             elif (absent := now - self._absent_since.setdefault(alert.id, now)) >= RESOLVE_SECONDS:
                 if ending := _ending(rule, alert, context, absent):
-                    self._alerts.end(alert, ending, now)
+                    last_seen = alert.detail.removeprefix(_UNCONFIRMED)
+                    self._alerts.end(replace(alert, detail=last_seen), ending, now)
                 elif not alert.detail.startswith(_UNCONFIRMED):
                     changed[alert.id] = replace(alert, detail=_UNCONFIRMED + alert.detail)
         if changed:

@@ -27,7 +27,7 @@ _NAMED = 3
 # Characters by which a text is shortened at each try.
 _CUT = 8
 # A replay needs some healthy traffic before the trouble.
-_LEAD_SECONDS = 300
+_LEAD_SECONDS = 60
 
 # Services differ in their markup and in how it is escaped, and a webhook may pass text on to any.
 # So what could be markup is swapped for a character that looks like it and means nothing.

@@ -147,7 +147,7 @@ def _chains(db: Database, incident: Incident, span: LogFilter) -> tuple[str, ...
 
 def _chart_span(began: float, until: float, attempts: int) -> tuple[int, float]:
     """The buckets' length, and the start of the first."""
-    since = began - max(MINUTE, (until - began) / 4)
+    since = began - max(2 * MINUTE, (until - began) / 4)
     steps = [step for step in _STEPS if step >= MINUTE or attempts <= _FEW_REQUESTS]
     step = next((step for step in steps if (until - since) / step <= _MOST_BARS), DAY)
     return step, since // step * step

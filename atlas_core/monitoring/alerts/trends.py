@@ -17,6 +17,7 @@ from atlas_core.store.log.rows import newest
 from atlas_core.store.log.totals import totals_of_users
 
 _RATE_SECONDS = 300
+_OUTAGE_FAILURES = (*OUTAGE_KINDS, "abandoned")
 _BY = ("kind", "chain", "model")
 # Whether a user is served again costs a query for each.
 _MOST_FOLLOWED = 20
@@ -189,19 +190,21 @@ def _that_count(
     outages = {
         alert.subject: alert
         for alert in context.recovered
-        if alert.rule == "chain_down" and (alert.resolved or 0.0) > (span.since or 0.0)
+        if alert.rule in ("chain_down", "model_stalled")
+        and (alert.resolved or 0.0) > (span.since or 0.0)
     }
     parts, stale = [], set()
     for part in read(span):
-        if part.kind in OUTAGE_KINDS and (target := part.chain or part.model) in outages:
+        if part.kind in _OUTAGE_FAILURES and (target := part.chain or part.model) in outages:
             if part.last_seen >= (outages[target].resolved or 0.0):
                 stale.add(target)
         elif part.kind != "budget":
             parts.append(part)
     for target in stale:
         over = outages[target]
-        since = span.replace(since=over.resolved, kinds=OUTAGE_KINDS, chains=(over.chain,))
-        parts += read(since.replace(models=() if over.chain else (target,)))
+        chain, models = (target, ()) if target == over.chain else ("", (target,))
+        own = span.replace(kinds=_OUTAGE_FAILURES, chains=(chain,), models=models)
+        parts += read(own.replace(since=over.resolved))
     return parts
 
 
@@ -220,7 +223,7 @@ def _symptom(
     for part in failed:
         counts[part.chain, part.kind] += part.count
     chain, kind = counts.most_common(1)[0][0]
-    if kind in OUTAGE_KINDS:
+    if kind in _OUTAGE_FAILURES:
         models = (part.model for part in failed if (part.chain, part.kind) == (chain, kind))
         causes = causes_of(models=models, chain=chain)
     else:

@@ -23,6 +23,7 @@ _REFRESH_SECONDS = 5
 _LONGEST_DETAIL = 400
 _LATEST_CHANGES = 2
 _MOST_LISTED = 200
+_MOST_IN_VIEW = 20
 _LINKS = {
     "Log": ("See it in the Log", ":material/receipt_long:"),
     "Replay": ("Replay it in the Lab", ":material/science:"),
@@ -73,8 +74,8 @@ def _header(status: IncidentStatus, now: float, zone: tzinfo) -> None:
         row = st.container(horizontal=True, vertical_alignment="center")
         shared.actions(row, status)
         _links(row, incident)
-        text.plain(text.shorten(lead.detail, _LONGEST_DETAIL))
         if not incident.ended:
+            text.plain(text.shorten(lead.detail, _LONGEST_DETAIL))
             st.markdown(f":small[**What to check:** {literal(RULES[lead.rule].advice)}]")
         shared.failed_deliveries(status, now)
 
@@ -134,7 +135,9 @@ def _timeline(entries: Sequence[timeline.Entry], zone: tzinfo) -> None:
             f'<div role="listitem"><time>{date}{there:%H:%M:%S}</time>'
             f"<p>{_label(entry.look)} {html.escape(entry.text)}</p></div>"
         )
-    st.html(f'<div role="list" class="atlas-incident-timeline">{"".join(items)}</div>')
+    _room_for(items).html(
+        f'<div role="list" class="atlas-incident-timeline">{"".join(items)}</div>'
+    )
 
 
 def _alerts(alerts: Iterable[Alert]) -> None:
@@ -146,7 +149,7 @@ def _alerts(alerts: Iterable[Alert]) -> None:
             f"<p>{_label(look)} {html.escape(alert.title)}"
             f'<br><span class="atlas-muted">{detail}</span></p>'
         )
-    st.html(f'<div class="atlas-incident-lines">{"".join(items)}</div>')
+    _room_for(items).html(f'<div class="atlas-incident-lines">{"".join(items)}</div>')
 
 
 def _summary(report: IncidentReport, status: IncidentStatus) -> None:
@@ -163,6 +166,11 @@ def _summary(report: IncidentReport, status: IncidentStatus) -> None:
             on_click="ignore",
             key="incident-summary",
         )
+
+
+def _room_for(items: Sequence[str]) -> DeltaGenerator:
+    """A long list scrolls."""
+    return st.container(height=600 if len(items) > _MOST_IN_VIEW else "content", border=False)
 
 
 def _label(look: theme.Look) -> str:

@@ -127,7 +127,7 @@ def _described(change: Change) -> str:
     def shown(value: object) -> str:
         value = change.default if value is None else value
         if isinstance(value, list):
-            return shorten(", ".join(map(str, value)) or "none", 160)
+            return f"({shorten(', '.join(map(str, value)), 160)})" if value else "none"
         if isinstance(value, float) and is_rate(change.path):
             return f"{value * 100:g}%"
         return f"{value:g}" if isinstance(value, float) else str("none" if value is None else value)

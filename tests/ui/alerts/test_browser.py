@@ -40,7 +40,7 @@ def test_a_destination_is_added_hears_of_an_incident_and_is_removed(
     address.press_sequentially(webhook.address.replace("json", "http"))
     page.get_by_role("button", name="Test this address").click()
     expect(page.get_by_text("The test was delivered")).to_be_visible()
-    click_twice(page, page.get_by_role("button", name="Add"))
+    click_twice(page, page.get_by_test_id("stBaseButton-primaryFormSubmit"))
     expect(page.get_by_text("stored encrypted")).to_have_count(1)
     expect(address).to_have_value("")
     expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
@@ -51,7 +51,7 @@ def test_a_destination_is_added_hears_of_an_incident_and_is_removed(
         message = webhook.wait_for(DOWN)["message"]
         assert "The same goes for 19 more models." in message
         phone.goto(message.partition("Incident: ")[2].split()[0])
-        expect(phone.get_by_text("1 user: ana (1).", exact=True)).to_be_visible()
+        expect(phone.get_by_text("1 user: ana (1).").first).to_be_visible()
         assert phone.get_by_test_id("stMain").evaluate("e => e.scrollWidth <= e.clientWidth")
 
         page.get_by_role("tab", name="Incidents").click()
