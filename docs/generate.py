@@ -65,7 +65,7 @@ SETTINGS_NOTES = {
     "mcp.NAME": "See [MCP servers](tools.md#mcp-servers).",
     "budgets.NAME": "See [budgets](budgets.md).",
     "gateway": "See [the gateway](gateway.md#users).",
-    "alerts": "See [alerts](operating.md).",
+    "alerts": "See [alerts](alerts.md).",
 }
 #: The heading under which each (name, explanation) first appears.
 Explained = dict[tuple[str, str], str]

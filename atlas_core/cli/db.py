@@ -44,7 +44,9 @@ def forget_keys(
 
     def confirm(database: str) -> None:
         if not yes:
-            typer.confirm(f"Delete every provider key and alert destination in {database}?", abort=True)
+            typer.confirm(
+                f"Delete every provider key and alert destination in {database}?", abort=True
+            )
 
     removed = database_service().forget_provider_keys(confirm)
     print(f"Keys deleted: {removed}. Enter them again on the Providers and Alerts pages.")

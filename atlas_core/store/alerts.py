@@ -161,7 +161,9 @@ class Alerts:
 
 def _joining(alert: Alert, incidents: Sequence[Incident]) -> Alert:
     """The alert in the first incident. It is acknowledged if one at least as serious is."""
-    alert = replace(alert, incident=incidents[0].id)
+    # Strictly later than the others, so that every process takes the same alert for the first.
+    latest = max(incident.alerts[-1].fired for incident in incidents)
+    alert = replace(alert, incident=incidents[0].id, fired=max(alert.fired, latest + 0.001))
     for each in filter(None, (incident.acknowledgement for incident in incidents)):
         if each.severity >= alert.severity:
             when, author = each.acknowledged, each.acknowledged_by
@@ -170,9 +172,7 @@ def _joining(alert: Alert, incidents: Sequence[Incident]) -> Alert:
 
 
 def _alerts(connection: Connection, which: ColumnElement[bool]) -> list[Alert]:
-    # Of those that fired in one round, the one that opened the incident comes first.
-    order = (ALERTS.c.fired, ALERTS.c.id != ALERTS.c.incident, ALERTS.c.id)
-    query = select(ALERTS).where(which).order_by(*order)
+    query = select(ALERTS).where(which).order_by(ALERTS.c.fired, ALERTS.c.id)
     return [Alert(**row) for row in connection.execute(query).mappings()]
 
 

@@ -188,7 +188,7 @@ def test_processes_that_fire_at_once_open_one_incident(database):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(fire, range(8)))
     (incident,) = Alerts(database).open_incidents()
-    assert len(incident.alerts) == 4
+    assert len(incident.alerts) == 4 and incident.lead.id == incident.id
 
 
 @pytest.mark.parametrize(("failed", "answered"), [("a/model", "default"), ("default", "a/model")])
