@@ -164,6 +164,15 @@ async def test_a_model_is_not_slow_without_cause(site, before, after):
     assert (site.states()[PRIMARY], site.alerts()) == ("healthy", set())
 
 
+async def test_a_slow_model_that_is_no_longer_called_has_not_recovered(site):
+    await site.traffic(60, PRIMARY, every=10)
+    site.fake.script(Say("Hi", delay=4.5), model=PRIMARY)
+    await site.traffic(20, PRIMARY, every=10)
+    site.health()
+    await site.sleep(1200)
+    assert await site.alerts_a_little_later() == {("model_slow", PRIMARY)}
+
+
 async def test_metrics_and_the_on_call_tools_know_the_calls_in_flight(site):
     engine = site.engine
     flying = {PRIMARY: InFlight(3, 42.0)}

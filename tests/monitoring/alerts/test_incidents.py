@@ -17,6 +17,8 @@ from tests.support.app import save_settings
 from tests.support.provider import chain_settings
 from tests.support.services import operate
 
+pytestmark = pytest.mark.slow
+
 ONCE = {"max_attempts": 1}
 DOWN = "All models of chain default are failing"
 REFUSED = Fail("invalid_request")
