@@ -50,6 +50,7 @@ def test_a_settings_example_is_valid(example):
         Settings.from_dict({"chains": chains} | tables)
 
 
+@pytest.mark.slow
 def test_every_command_and_option_that_the_manual_shows_exists():
     shown = {
         (page.name, line)
@@ -108,6 +109,7 @@ def test_the_pages_that_the_code_names_exist():
     assert [target for target in named if not resolves(target, ROOT / "README.md")] == []
 
 
+@pytest.mark.slow
 def test_the_readme_leads_to_every_page_and_every_image_is_shown():
     listed = {ROOT / target.partition("#")[0] for target in links(ROOT / "README.md")}
     assert set(PAGES) - listed == {ROOT / "README.md"}
@@ -115,6 +117,7 @@ def test_the_readme_leads_to_every_page_and_every_image_is_shown():
     assert set(ROOT.glob("docs/images/*")) - shown == set()
 
 
+@pytest.mark.slow
 def test_the_generated_pages_match_the_code():
     generated = runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]()
     assert len(generated) == 2
