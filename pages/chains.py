@@ -1,7 +1,7 @@
 """Fallback chains, pools, limits, retries, timeouts and breakers, with the settings' history."""
 
 from atlas_core.access import Role
-from atlas_core.ui import clicks, notices, session
+from atlas_core.ui import moving_buttons, notices, session
 from atlas_core.ui.chains import editor, history, markup, observed, pools, rate_limits, transfer
 from atlas_core.ui.providers import catalog
 
@@ -20,5 +20,5 @@ views = {
     "Import and export": transfer.draw,
 }
 notices.tabs(views)
-clicks.guard()
+moving_buttons.guard()
 catalog.rerun_when_listed()

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from atlas_core.access import Role
-from atlas_core.ui import clicks, notices, save, session
+from atlas_core.ui import moving_buttons, notices, save, session
 from atlas_core.ui.lab import comparison, controls, hedging, pools, replay, scenarios, suggestions
 
 session.authorize(Role.OPERATOR)
@@ -30,4 +30,4 @@ with notices.reported():
             suggestions.draw(draft, experiment)
 with st.bottom:
     controls.review(draft)
-clicks.guard()
+moving_buttons.guard()

@@ -19,6 +19,7 @@ def config(name):
     return ChainConfig(PLAIN.edited(STARTING_POINTS[name].edits(PLAIN, "c")), "c")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", ["outage", "hang", "rate-limit-storm"])
 @pytest.mark.parametrize("name", STARTING_POINTS)
 def test_each_answers_every_caller_while_a_model_can(name, scenario):
@@ -32,6 +33,7 @@ def test_interactive_gives_up_within_seconds_and_batch_after_minutes():
     assert interactive < 8 < balanced < 30 and batch > 300
 
 
+@pytest.mark.slow
 def test_batch_pays_for_no_hedge_of_a_slow_answer():
     slow = Scenario.load("slow-tail")
     assert simulate(config("Batch"), slow).extra.hedges == 0

@@ -7,7 +7,7 @@ import streamlit as st
 from atlas_core.settings import BreakerSettings, ChainSettings, Settings
 from atlas_core.simulation.parameters import PARAMETERS
 from atlas_core.simulation.starting_points import STARTING_POINTS
-from atlas_core.ui import fields, sliders
+from atlas_core.ui import fields, sliders, widget_keys
 from atlas_core.ui.chains import breaker
 from atlas_core.ui.save import Draft, read_only
 from atlas_core.ui.text import literal
@@ -30,10 +30,11 @@ def draw(draft: Draft, chain: str | None, models: Sequence[str]) -> None:
 
 
 def _starting_points(draft: Draft, chain: str | None) -> None:
-    settings, key = draft.preview(), draft.key("starting point")
-    known = settings is not None and (chain is None or chain in settings.chains)
-    matching = (n for n, p in STARTING_POINTS.items() if settings and p.applies_to(settings, chain))
-    st.session_state[key] = current = next(matching, None) if known else None
+    settings, current = draft.preview(), None
+    if settings and (chain is None or chain in settings.chains):
+        matching = (n for n, each in STARTING_POINTS.items() if each.applies_to(settings, chain))
+        current = next(matching, None)
+    key = widget_keys.showing(draft.key("starting point"), current)
 
     def choose() -> None:
         if name := st.session_state[key]:
@@ -44,6 +45,7 @@ def _starting_points(draft: Draft, chain: str | None) -> None:
         list(STARTING_POINTS),
         key=key,
         on_change=choose,
+        persist_state="session",
         required=True,
         disabled=read_only(),
         width="stretch",

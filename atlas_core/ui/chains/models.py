@@ -33,7 +33,7 @@ def of_chain(draft: Draft, chain: str) -> list[str]:
                 _pool_adder(draft, path)
         with st.container(horizontal=True, key="tune-flow"):
             for entry in entries:
-                # Keyed by its entry, so that a button keeps the focus as it moves.
+                # Keyed by its entry, so that the focus can follow a button as it moves.
                 with st.container(
                     border=True, gap="xsmall", key=f"tune-node-{entry.encode().hex()}"
                 ):
@@ -75,7 +75,9 @@ def _figures(states: Mapping[str, str], answers: Mapping[str, int], model: str) 
     total = sum(answers.values())
     share = answers.get(model, 0) / (total or 1)
     words = f"{format.percent(share)} of answers" if total else "No answers yet"
-    line = tag("div", "tune-figures", swatch(theme.state(states[model])), tag("span", "", words))
+    line = tag(
+        "div", "tune-figures", swatch(theme.model_state(states[model])), tag("span", "", words)
+    )
     return tag("div", "", line, tag("div", "tune-share", tag("i", "", style=f"width:{share:.1%}")))
 
 

@@ -7,7 +7,6 @@ import streamlit as st
 
 from atlas_core.access import Role
 from atlas_core.common.durations import MINUTE
-from atlas_core.monitoring.health import Shown
 from atlas_core.simulation.measured import MeasuredLatency
 from atlas_core.ui import session
 
@@ -29,14 +28,7 @@ def answers(chain: str) -> dict[str, int]:
 
 def states(models: Sequence[str]) -> dict[str, str]:
     """Each model's state, as the Health page has it."""
-    scripted = set(map(session.settings().is_scripted, models))
-
-    def read() -> dict[str, str]:
-        traffic: list[Shown] = ["sandbox" if each else "live" for each in scripted]
-        reports = (session.services().health.report(15 * MINUTE, each) for each in traffic)
-        return {model.name: model.state for report in reports for model in report.models}
-
-    known = _kept("states", scripted, _STATE_SECONDS / 2, read)
+    known = _kept("states", None, _STATE_SECONDS / 2, session.services().health.states)
     return {model: known.get(model, "unknown") for model in models}
 
 

@@ -9,13 +9,12 @@ from atlas_core.errors import InvalidRequestError
 from atlas_core.records.log_links import format_time, parse_time
 from atlas_core.simulation.incident import RecordedIncident
 from atlas_core.simulation.report import Report, disagreements
-from atlas_core.ui import charts, format, notices, save, session
+from atlas_core.ui import charts, format, notices, save, session, widget_keys
 from atlas_core.ui.lab import figures
 from atlas_core.ui.lab.experiment import Experiment, configs, remembered, report
 from atlas_core.ui.text import literal
 
-_CHAIN = "lab.replayed_chain"
-_SPAN = "lab.span"
+_SPAN, _REFRESH = "lab.span", "lab.refresh"
 _TIME_HELP = "An age such as 30m or 24h, or a time such as 2027-03-01T14:00Z."
 
 
@@ -29,8 +28,8 @@ def choose(draft: save.Draft) -> Experiment | None:
         notices.empty("No chain was called in this span", advice, icon=":material/history:")
         return None
     asked = st.query_params.get("chain")
-    st.session_state[_CHAIN] = asked if asked in chains else chains[0]
-    chain = row.selectbox("Chain", chains, key=_CHAIN, width=220, on_change=_open_chain)
+    key = widget_keys.showing("lab.replayed_chain", asked if asked in chains else chains[0])
+    chain = row.selectbox("Chain", chains, **_in_address("chain", key))
     st.query_params["chain"] = chain
     row.page_link(
         "pages/log.py",
@@ -41,36 +40,32 @@ def choose(draft: save.Draft) -> Experiment | None:
 
     work = lab.incident_reader(chain, since, until)
     incident = remembered("incidents", (chain, since, until), work, most=1, doing="Reading the log")
-    key = f"{chain} {since} {until}"
-    experiment = Experiment(*configs(draft, chain, incident), incident, "This incident", key)
+    span = f"{chain} {since} {until}"
+    experiment = Experiment(*configs(draft, chain, incident), incident, "This incident", span)
     _fidelity(experiment, incident)
     return experiment
 
 
-def _open_chain() -> None:
-    st.query_params["chain"] = st.session_state[_CHAIN]
+def _in_address(parameter: str, key: str) -> dict[str, Any]:
+    """The arguments of a widget whose value is a parameter of the page's address."""
 
+    def keep() -> None:
+        st.query_params[parameter] = st.session_state[key]
 
-def _unpin() -> None:
-    """Read "now" and ages anew. Until then they stand still, so that sliders compare alike."""
-    st.session_state.pop(_SPAN, None)
+    return {"key": key, "on_change": keep, "persist_state": "session", "width": 200}
 
 
 def _span(row: DeltaGenerator) -> tuple[float, float]:
-    def keep(name: str) -> None:
-        st.query_params[name] = st.session_state[f"{_SPAN}.{name}"]
-
-    # Streamlit forgets a widget that a run leaves out, so this is a return from elsewhere.
-    if f"{_SPAN}.since" not in st.session_state:
-        _unpin()
+    """Ages and the present stand still while the viewer stays, so that sliders compare alike."""
     texts = []
     for label, name, first in (("From", "since", "1h"), ("Until", "until", "")):
-        key, text = f"{_SPAN}.{name}", st.query_params.get(name, first)
-        if st.session_state.get(key) != text:
-            st.session_state[key] = text
-        options: dict[str, Any] = {"help": _TIME_HELP, "width": 200, "placeholder": "Now"}
-        texts.append(row.text_input(label, key=key, on_change=keep, args=(name,), **options))
-    row.button("Refresh", icon=":material/refresh:", on_click=_unpin)
+        key = widget_keys.showing(f"{_SPAN}.{name}", st.query_params.get(name, first))
+        options = _in_address(name, key)
+        texts.append(row.text_input(label, help=_TIME_HELP, placeholder="Now", **options))
+    # Streamlit forgets a button that a run leaves out.
+    has_returned = _REFRESH not in st.session_state
+    if row.button("Refresh", key=_REFRESH, icon=":material/refresh:") or has_returned:
+        st.session_state.pop(_SPAN, None)
     if st.session_state.get(_SPAN, (None,))[0] != texts:
         now = session.now()
         since, until = (min(now, parse_time(text, now)) if text.strip() else now for text in texts)

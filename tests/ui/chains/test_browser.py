@@ -38,13 +38,16 @@ def test_the_chain_is_edited_by_keyboard_and_double_click_and_follows_an_outage(
     later.press("Enter")
     expect(names(page)).to_have_text(["c/model", "b/model", "d/model"])
     expect(later).to_be_focused()
+    settle(page)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Move b/model earlier")).to_be_focused()
     page.get_by_role("slider", name="Max attempts").press("ArrowRight")
     expect(page.get_by_role("region", name="Everything down")).to_contain_text("Draft")
     expect(page.get_by_title("Wait, from").first).to_be_visible()
 
     with Atlas() as atlas, pytest.raises(AtlasError):
         atlas.text("b/model", "Hi")
-    expect(page.locator(".tune-figures").nth(1)).to_contain_text("Open")
+    expect(page.locator(".tune-figures").last).to_contain_text("Breaker open")
 
 
 def test_twenty_long_names_fit_a_phone(browser, serve_atlas, serve_provider):

@@ -44,7 +44,7 @@ def test_the_diagram_shows_pools_states_and_shares(open_page, serve_provider):
             atlas.text("default", "Hi")
     app = open_page("chains")
     shown = picture(app, "tune-model")
-    assert "1 a/model Open 25% of answers" in shown
+    assert "1 a/model Breaker open 25% of answers" in shown
     assert f"2 b/model {'Healthy' if servers[1].count else 'Unknown'}" in shown
     assert re.findall(r"(\d+)% of", shown)[1:] == [str(25 * each.count) for each in servers[1:]]
     assert picture(app, "tune-pool") == "Pool spare"
