@@ -78,6 +78,8 @@ def test_no_budget_is_passed_and_nothing_is_lost(serve_team, serve_provider, pos
         bad_key,
         no_quota,
         model=PRICES,
+        # Calls are held until a notice is on its way, and a probe of their model costs less.
+        hedging={"enabled": False},
         chains={
             "default": {"models": ["a/model"]},
             "others": {"models": ["b/model", "c/model", "d/model"]},
