@@ -162,7 +162,6 @@ def request_page(db):
 def health_page(db, span):
     health = load_health(db, SETTINGS, {}, now=NOW, span=span)
     health_figures.errors(health, UTC).to_json()
-    health_figures.flow(health).to_json()
     health_figures.timeline(health, UTC).to_json()
 
 
