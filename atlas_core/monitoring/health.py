@@ -55,7 +55,7 @@ class Health:
     first_token: Histogram
     #: Attempts by chain, model and kind.
     flows: list[Total]
-    #: Failed attempts by bucket and kind.
+    #: Failed attempts by bucket, model and kind.
     errors: list[Total]
     providers: tuple[Tile, ...]
     #: By model.
@@ -114,7 +114,10 @@ def load_health(
     ended = requests(db, wanted, by=("kind",))
     recent = requests(db, wanted.replace(since=whole_minute(now - JUDGED_SECONDS)), by=("kind",))
     flows = totals(db, attempts, by=("chain", "model", "kind"))
-    providers = Tiles(db, settings, endpoints, wanted, flows, now).providers()
+    buckets = totals(db, attempts, by=("model", "kind"), step=step)
+    timed = latencies(db, attempts, by=("model",), step=step)
+    by_model = ((model, histogram) for (_, model), histogram in timed.items())
+    providers = Tiles(db, settings, endpoints, traffic, now, flows, by_model).providers()
     models = [model for provider in providers for model in provider.models]
     limits = read_limits(db, settings, [tile.name for tile in (*providers, *models)], now)
     since = wanted.since or 0.0
@@ -131,9 +134,9 @@ def load_health(
         latency=latencies(db, calls).get((), Histogram()),
         first_token=latencies(db, calls, measure="first_token").get((), Histogram()),
         flows=flows,
-        errors=totals(db, attempts.replace(failed=True), by=("kind",), step=step),
+        errors=[each for each in buckets if each.failed],
         providers=providers,
-        trends=model_trends(db, attempts, step=step, now=now),
+        trends=model_trends(buckets, timed, range(int(since), int(now) + 1, step)),
         limits=limits,
         failovers=failovers(db, settings, models, limits, wanted, now),
         openings=openings(db, models, wanted, grain=grain, now=now),

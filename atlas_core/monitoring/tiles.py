@@ -1,7 +1,7 @@
 """The present state of each provider and model, with its figures."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,7 +12,6 @@ from atlas_core.monitoring.slowness import FACTOR, Slowdown, slow_models
 from atlas_core.providers.endpoint import Endpoint
 from atlas_core.records.histogram import Histogram
 from atlas_core.records.log import LogRow, Total
-from atlas_core.records.log_filter import LogFilter
 from atlas_core.records.operations import Drain
 from atlas_core.resilience.models import InFlight
 from atlas_core.resilience.state import STALLED, BreakerState
@@ -21,7 +20,6 @@ from atlas_core.store.breakers import BreakerRows
 from atlas_core.store.database import Database
 from atlas_core.store.drains import Drains
 from atlas_core.store.in_flight import read_in_flight
-from atlas_core.store.log.totals import latencies
 
 State = Literal[
     "healthy",
@@ -106,17 +104,19 @@ class Tiles:
         db: Database,
         settings: Settings,
         endpoints: Mapping[str, Endpoint],
-        span: LogFilter,
-        attempts: Sequence[Total],
+        traffic: str,
         now: float,
+        attempts: Sequence[Total] = (),
+        latencies: Iterable[tuple[str, Histogram]] = (),
     ) -> None:
-        """`attempts` are the span's totals by model and kind."""
+        """The figures come from a span's `attempts`, by model and kind, and models' `latencies`."""
         self._settings, self._endpoints, self._now = settings, endpoints, now
-        self._scripted = span.traffic == ("sandbox",)
+        self._scripted = traffic == "sandbox"
         self._attempts = by_model(attempts)
-        span = span.replace(types=("attempt",))
-        self._latencies = latencies(db, span, by=("model",))
-        self._evidence = EvidenceReader(db, settings, span.traffic[0], now)
+        self._latencies = defaultdict[str, Histogram](Histogram)
+        for model, histogram in latencies:
+            self._latencies[model].bins.update(histogram.bins)
+        self._evidence = EvidenceReader(db, settings, traffic, now)
         self._breakers: defaultdict[str, list[tuple[bool, BreakerState]]] = defaultdict(list)
         sandbox = {endpoint.identity for endpoint in endpoints.values() if endpoint.scripted}
         for key, state in BreakerRows(db).load().items():
@@ -125,8 +125,8 @@ class Tiles:
             endpoint = endpoints.get(ModelName.parse(key.name).provider)
             own = endpoint is not None and endpoint.identity == key.identity
             self._breakers[key.name].append((own, state))
-        self._slow = slow_models(db, span.traffic[0], now)
-        self._in_flight = read_in_flight(db, span.traffic[0], now)
+        self._slow = slow_models(db, traffic, now)
+        self._in_flight = read_in_flight(db, traffic, now)
         self._drains = Drains(db).active(now)
 
     def providers(self) -> tuple[Tile, ...]:
@@ -178,7 +178,7 @@ class Tiles:
         else:
             state = self._judged(evidence, is_slow=slowdown is not None)
         attempts = Tally.of(self._attempts.get(name, ()))
-        latency = self._latencies.get((name,), Histogram())
+        latency = self._latencies.get(name, Histogram())
         return Tile(
             name,
             state,
@@ -230,7 +230,7 @@ class Tiles:
         latency = sum(
             (
                 each
-                for (model,), each in self._latencies.items()
+                for model, each in self._latencies.items()
                 if ModelName.parse(model).provider == name
             ),
             Histogram(),

@@ -1,11 +1,11 @@
 """Each model's attempts, failures and latency over time, for its trend lines."""
 
 from collections import Counter, defaultdict
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
-from atlas_core.records.log_filter import LogFilter
-from atlas_core.store.database import Database
-from atlas_core.store.log.totals import latencies, totals
+from atlas_core.records.histogram import Histogram
+from atlas_core.records.log import Total
 
 
 class Trend(NamedTuple):
@@ -16,19 +16,17 @@ class Trend(NamedTuple):
     latencies: list[float | None]
 
 
-def model_trends(db: Database, attempts: LogFilter, *, step: int, now: float) -> dict[str, Trend]:
-    """By model, for those with attempts. The filter's span begins at a multiple of `step`."""
-    starts = range(int(attempts.since or 0), int(now) + 1, step)
+def model_trends(
+    attempts: Iterable[Total], latencies: Mapping[tuple[Any, ...], Histogram], starts: range
+) -> dict[str, Trend]:
+    """By model. `attempts` are by bucket, model and kind, and `latencies` by bucket and model."""
     ended: defaultdict[str, Counter[int]] = defaultdict(Counter)
     failed = Counter[tuple[int, str]]()
-    for part in totals(db, attempts, by=("model", "kind"), step=step):
+    for part in attempts:
         if part.failed or part.kind == "ok":
             ended[part.model][part.start] += part.count
             failed[part.start, part.model] += part.count * part.failed
-    medians = {
-        key: histogram.percentile(0.5)
-        for key, histogram in latencies(db, attempts, by=("model",), step=step).items()
-    }
+    medians = {key: histogram.percentile(0.5) for key, histogram in latencies.items()}
     return {
         model: Trend(
             [failed[start, model] / counts[start] if counts[start] else None for start in starts],

@@ -27,11 +27,10 @@ class HealthService(EngineService):
         """Each model's state now, the sandbox's too. It reads far less than `report`."""
         engine = self._engine
         settings, endpoints, now = engine.settings, endpoints_of(engine), engine.clock.now()
-        spans = (LogFilter(since=now, traffic=(each,)) for each in ("live", "sandbox"))
         return {
             model.name: model.state
-            for span in spans
-            for provider in Tiles(engine.db, settings, endpoints, span, (), now).providers()
+            for traffic in ("live", "sandbox")
+            for provider in Tiles(engine.db, settings, endpoints, traffic, now).providers()
             for model in provider.models
         }
 

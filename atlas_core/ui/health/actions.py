@@ -12,6 +12,7 @@ from atlas_core.errors import AllModelsFailedError, AtlasError
 from atlas_core.monitoring.tiles import State, Tile
 from atlas_core.services.operations import LONGEST_REASON
 from atlas_core.ui import format, notices, session, theme
+from atlas_core.ui.health import wording
 from atlas_core.ui.text import literal
 
 REFRESH_SECONDS = 3
@@ -95,9 +96,9 @@ def drain_form(name: str) -> None:
 
 def _warning(stranded: Mapping[str, Mapping[str, State]]) -> str:
     others = {model: state for each in stranded.values() for model, state in each.items()}
-    return f"It leaves no model for {', '.join(stranded)}, so those calls will fail." + "".join(
-        f" {model}: {theme.model_state(state).label.lower()}." for model, state in others.items()
-    )
+    states = [f"{name}: {theme.model_state(state).label.lower()}" for name, state in others.items()]
+    why = f" {wording.listed(states)}." if states else ""
+    return f"It leaves no model for {', '.join(stranded)}, so those calls will fail.{why}"
 
 
 @st.dialog("Drill", icon=":material/fire_truck:", on_dismiss="rerun")
