@@ -30,7 +30,10 @@ def test_every_page_shows_such_an_image_as_text(serve_provider, serve_atlas, bro
         operate(atlas.engine, bait).drain("a/model", reason=bait, seconds=600)
         noted = settings.edited({("retry", "max_attempts"): 2})
         configure(atlas.engine, bait).save(noted, base=None, note=bait)
-        eventually(Alerts(atlas.engine.db).firing)
+        alerts = Alerts(atlas.engine.db)
+        incident = eventually(alerts.open_incidents)[0]
+        eventually(lambda: any(alert.rule == "chain_down" for alert in alerts.firing()))
+        alerts.acknowledge(incident.id, author=bait, now=atlas.engine.clock.now())
 
     # The content security policy would hide a page's mistake.
     page = new_page(browser, bypass_csp=True, viewport={"width": 1366, "height": 3000})
@@ -42,6 +45,7 @@ def test_every_page_shows_such_an_image_as_text(serve_provider, serve_atlas, bro
         "log",
         *timelines,
         "alerts",
+        f"alerts?incident={incident.id}",
         "budgets",
         "spend",
         "providers",
