@@ -12,6 +12,7 @@ from atlas_core.settings.base import ChainName, Name
 from atlas_core.settings.changes import KeyPath
 from atlas_core.settings.root import Settings
 
+_MOST_NAMED = 3
 #: The tables whose keys are names that people choose, each with the word for one of its items.
 ITEM_TABLES = {
     "providers": "provider",
@@ -94,6 +95,12 @@ def replacements(settings: Settings, item: KeyPath) -> list[str]:
     return [target for target in offered if target not in gone] or ["sandbox/primary"]
 
 
+def _few(names: list[str]) -> str:
+    return (
+        ", ".join(names) if len(names) <= _MOST_NAMED else f"{names[0]} and {len(names) - 1:,} more"
+    )
+
+
 def _budgets_naming(settings: Settings, agent: str) -> list[str]:
     return [name for name, b in settings.budgets.items() if b.per == "agent" and agent in b.only]
 
@@ -107,7 +114,7 @@ def _references(settings: Settings) -> Iterator[tuple[KeyPath, str, str, str]]:
             yield path, f"agent {name}'s judge", "asks", agent.judge.chain
     for name, budget in settings.budgets.items():
         if target := budget.when_spent:
-            yield ("budgets", name, "when_spent"), f"budget {name}", "goes on with", target
+            yield ("budgets", name, "when_spent"), f"budget {name}", "falls back to", target
 
 
 def _targets_of(settings: Settings, item: KeyPath) -> set[str]:
@@ -128,9 +135,7 @@ def _take_models(
         kept = [model for model in pool.models if model not in gone]
         if kept != pool.models:
             removal.changes["pools", name] = {"models": kept} if kept else None
-            fate = (
-                f"goes on with {', '.join(kept)}" if kept else "has no other member, and goes too"
-            )
+            fate = f"goes on with {_few(kept)}" if kept else "has no other member, and goes too"
             removal.uses.append(f"Pool {name} {fate}.")
     for name, chain in settings.chains.items():
         if gone.isdisjoint(chain.models):
@@ -138,7 +143,7 @@ def _take_models(
         members = settings.members_of(item[1]) if is_pool else []
         kept = [each for old in chain.models for each in (members if old in gone else [old])]
         if kept:
-            removal.uses.append(f"Chain {name} goes on with {', '.join(kept)}.")
+            removal.uses.append(f"Chain {name} goes on with {_few(kept)}.")
         else:
             removal.dependents.append(f"chain {name}")
             then = f", and gets {replacement}" if replacement else ""

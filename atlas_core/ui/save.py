@@ -19,6 +19,7 @@ from atlas_core.ui import notices, session, unsaved, widget_keys
 from atlas_core.ui.text import literal
 
 _MOST_ROWS = 200
+_SAVED = ":material/check_circle:"
 
 
 def _same(value: Any) -> Any:
@@ -159,7 +160,10 @@ class Draft:
             on_discard: Called once the changes are dropped.
         """
         is_changed = bool(self.model.changes() or self._refusals)
-        self._kept.link, self._kept.showed_changes = unsaved.link_here(note or title), is_changed
+        self._kept.link, self._kept.showed_changes = (
+            unsaved.link_here(note or title, self._name),
+            is_changed,
+        )
         if not (is_changed or always):
             self.model.mark_shown()
             return
@@ -185,8 +189,7 @@ class Draft:
                 show_changes(difference(self.saved, edited))
                 own = warnings(edited) if warnings else ()
                 effects = self._service.side_effects(edited)
-                for warning in dict.fromkeys([*own, *effects, *budget_warnings(edited)]):
-                    warn(warning)
+                warn(*own, *effects, *new_budget_warnings(self.saved, edited))
 
     def checked(self) -> Settings | None:
         """The settings to save; else None, and the reason is drawn."""
@@ -219,7 +222,7 @@ class Draft:
 
             def store(settings: Settings, base: int) -> None:
                 revision = self._service.save(settings, base=base, note=note)
-                confirmations.extend(_confirmations(revision.number, settings))
+                confirmations.append((f"Saved as revision {revision.number}.", _SAVED))
 
             with notices.reported():
                 with self._saving:
@@ -267,26 +270,17 @@ def file_notice() -> None:
         st.info(literal(message), icon=":material/lock:")
 
 
-def commit(
-    settings: Settings, *, base: int, note: str = "", on_save: Callable[[], object] | None = None
-) -> None:
+def commit(settings: Settings, *, base: int, note: str = "") -> None:
     """Save as the viewer, who must be an admin, unless someone saved after revision `base`."""
+    confirmations = notices.confirmations()
     revision = session.services().settings.save(settings, base=base, note=note)
-    # First, because a second click ends this run at its next use of the session.
-    if on_save:
-        on_save()
-    notices.confirmations().extend(_confirmations(revision.number, settings))
+    confirmations.append((f"Saved as revision {revision.number}.", _SAVED))
 
 
-def _confirmations(revision: int, settings: Settings) -> list[tuple[str, str]]:
-    warnings = [(warning, ":material/warning:") for warning in budget_warnings(settings)]
-    return [(f"Saved as revision {revision}.", ":material/check_circle:"), *warnings]
-
-
-def apply(changes: Mapping[KeyPath, Any], *, note: str) -> None:
-    """Save at once, for an action whose button or dialog has already said what it does."""
-    revision, settings = session.services().settings.in_force()
-    commit(settings.edited(changes), base=revision, note=note)
+def new_budget_warnings(before: Settings, after: Settings) -> list[str]:
+    """Those that a change brings. The Budgets page shows them all."""
+    known = set(budget_warnings(before))
+    return [warning for warning in budget_warnings(after) if warning not in known]
 
 
 def show_changes(changes: Sequence[Change]) -> None:
@@ -305,9 +299,10 @@ def show_changes(changes: Sequence[Change]) -> None:
         st.caption(f"And {len(changes) - _MOST_ROWS:,} more.")
 
 
-def warn(message: str) -> None:
-    """Show plain text as a warning."""
-    st.warning(literal(message), icon=":material/warning:")
+def warn(*messages: str) -> None:
+    """Show plain sentences, if there are any, as one warning."""
+    if messages:
+        st.warning("  \n".join(map(literal, dict.fromkeys(messages))), icon=":material/warning:")
 
 
 def _value(change: Change, value: Any, tag: str) -> str:

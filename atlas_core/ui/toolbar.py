@@ -44,8 +44,8 @@ def current(parameter: str, saved: Collection[str], first: str | None) -> str | 
     An item that was deleted while it was open stays only if it has unsaved edits.
     """
     last = last_open(parameter)
-    if last.gone not in saved and st.query_params.get(parameter) == last.gone:
-        st.query_params.pop(parameter, None)
+    if last.gone and last.gone not in saved and st.query_params.get(parameter) == last.gone:
+        del st.query_params[parameter]
     name = st.query_params.get(parameter) or (last.name if last.was_saved else None) or first
     if last.next_name:
         name = st.query_params[parameter] = last.next_name
@@ -56,6 +56,8 @@ def current(parameter: str, saved: Collection[str], first: str | None) -> str | 
         st.toast(literal(f"There is no {ITEM_TABLES[_TABLES[parameter]]} named {name} any more."))
         close(parameter)
         name, last.gone = first, name
+    if name and name != first and st.query_params.get(parameter) != name:
+        st.query_params[parameter] = name
     last.name, last.was_saved, last.next_name = name, name in saved, None
     return name
 
@@ -191,6 +193,5 @@ def _show_uses(draft: Draft, item: KeyPath, notes: list[str]) -> bool:
     with place:
         if sentences := [*removal.uses, *notes]:
             st.markdown("\n".join(f"- {literal(sentence)}" for sentence in sentences))
-        for effect in session.services().settings.side_effects(after):
-            warn(effect)
+        warn(*session.services().settings.side_effects(after))
     return bool(replacement or not dependents)

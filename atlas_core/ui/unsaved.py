@@ -11,6 +11,7 @@ from atlas_core.settings.draft import SettingsDraft
 from atlas_core.ui import session
 from atlas_core.ui.text import literal
 
+_WANTED_TAB = "unsaved.tab"
 _SCRIPT = (Path(__file__).parent / "assets" / "typing.js").read_text()
 
 
@@ -20,6 +21,8 @@ class Link(NamedTuple):
     label: str
     page: str
     query: dict[str, str]
+    #: The open one of the page's tabs, if it has any.
+    tab: str | None
 
 
 @dataclass(slots=True)
@@ -54,25 +57,38 @@ def drafts() -> SessionDrafts:
         return kept
 
 
-def link_here(label: str) -> Link | None:
-    """A link to the page as it is now."""
-    page = session.page()
-    return Link(label, f"pages/{page.lower()}.py", st.query_params.to_dict()) if page else None
+def link_here(label: str, draft: str) -> Link | None:
+    """A link to the page as it is now. A draft named "agent.coder" adds ?agent=coder to it."""
+    if (page := session.page()) is None:
+        return None
+    query, (parameter, _, item) = st.query_params.to_dict(), draft.partition(".")
+    if item:
+        query[parameter] = item
+    query.pop("tab", None)
+    return Link(label, page, query, st.session_state.get("tab"))
 
 
 def prepare() -> None:
     """Before a page: wait for a save in progress, and keep the browser from losing typed text."""
     drafts()
+    if tab := st.session_state.pop(_WANTED_TAB, None):
+        st.session_state["tab"] = tab
     st.html(f'<i class="atlas-script"></i><script>{_SCRIPT}</script>', unsafe_allow_javascript=True)
 
 
 def remind() -> None:
     """List the unsaved changes in the sidebar. Call it after the page, which may add some."""
     changed = (k for k in drafts().by_name.values() if k.showed_changes or k.model.edited_paths())
-    if links := [kept.link for kept in changed if kept.link]:
+    if links := {kept.link.label: kept.link for kept in changed if kept.link}:
         with st.sidebar.container(gap=None, key="unsaved"):
             st.caption("Not saved yet")
-            for label, page, query in links:
-                st.page_link(
-                    page, label=literal(label, 60), icon=":material/edit_note:", query_params=query
-                )
+            for label, link in links.items():
+                # No page link: it would carry the open tab along in the address.
+                if st.button(
+                    literal(label, 60),
+                    key=f"back to {label}",
+                    icon=":material/edit_note:",
+                    type="tertiary",
+                ):
+                    st.session_state[_WANTED_TAB] = link.tab
+                    st.switch_page(f"pages/{link.page.lower()}.py", query_params=link.query)

@@ -134,13 +134,17 @@ def test_the_browser_cannot_send_the_servers_key_to_a_new_address(
     app = team("providers", add="1")
     labelled(app.text_input, "Address").set_value(other.base_url).run()
     assert "would send the server's variable ANTHROPIC_API_KEY" in said(app.error)
-    assert not {"Connect", "Test connection"} & {button.label for button in app.button}
+    for label in ("Test connection", "Connect"):
+        assert "would send" in said(labelled(app.button, label).click().run().error)
+    assert other.requests == []
 
     settings = team.engine.settings.edited({("providers", "anthropic"): {}})
     script = (
-        "from atlas_core.ui import notices, save\n"
+        "from atlas_core.ui import notices, save, session\n"
         "with notices.reported():\n"
-        f"    save.apply({{('providers', 'anthropic', 'base_url'): '{other.base_url}'}}, note='')"
+        f"    moved = {{('providers', 'anthropic', 'base_url'): '{other.base_url}'}}\n"
+        "    revision, settings = session.services().settings.in_force()\n"
+        "    save.commit(settings.edited(moved), base=revision)"
     )
     configure(team.engine, "test").save(settings, base=None)
     assert "would send" in said(AppTest.from_string(script).run(timeout=PATIENCE).error)

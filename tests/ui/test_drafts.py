@@ -69,7 +69,7 @@ def test_deleting_a_chain_says_who_uses_it_and_moves_them(open_page):
     GatewayKeys(engine.db).create("shop", chains=["cheap"], author="test")
     settings = Settings.from_dict({"chains": CHAINS, "agents": agents, "budgets": budgets})
     app = press(open_page("chains", settings, chain="cheap"), "Delete")
-    for use in ("Agent a answers with", "Agent b's judge asks", "Budget cap goes on with"):
+    for use in ("Agent a answers with", "Agent b's judge asks", "Budget cap falls back to"):
         assert f"{use} cheap." in said(app.markdown)
     assert "Gateway key shop is for chain cheap, and its clients will get 404" in said(app.warning)
     assert not app.error

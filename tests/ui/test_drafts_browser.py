@@ -74,14 +74,18 @@ def test_text_that_is_still_being_typed_is_saved_or_kept(page, serve_atlas, serv
     page.keyboard.press("Tab")
     expect(dialog.locator("table")).to_contain_text("1234567.5")
     page.keyboard.press("Escape")
-    expect(page.get_by_role("link", name="Add budget daily")).to_be_visible()
+    expect(page.get_by_role("button", name="Add budget daily")).to_be_visible()
     page.get_by_role("button", name="New budget").click()
     expect(dialog.get_by_label("Dollars", exact=True)).to_have_value("1234567.5")
     dialog.get_by_label("Dollars", exact=True).fill("12")
     slow_click(page, button(dialog, "Save"))
     expect(page.get_by_text("$12.00 a day for each user")).to_be_visible()
 
-    page.get_by_role("link", name="Edit agent helper").click()
+    page.get_by_role("button", name="Edit agent helper").click()
+    expect(page.get_by_role("textbox", name="Instructions")).to_have_value("Be kind.")
+    page.get_by_role("tab", name="Tools").click()
+    expect(page.get_by_text("Add your own")).to_be_visible()
+    page.get_by_role("button", name="Edit agent helper").click()
     expect(page.get_by_role("textbox", name="Instructions")).to_have_value("Be kind.")
     with page.expect_event("dialog") as question:
         page.close(run_before_unload=True)
@@ -121,3 +125,22 @@ def test_a_quick_save_does_not_undo_what_another_tab_saved(page, serve_atlas, se
 
     agent = in_force()[1].agents["helper"]
     assert (agent.max_steps, agent.instructions, agent.max_tool_calls) == (7, "Be brief.", 3)
+
+
+def test_an_uploaded_file_waits_while_other_tabs_and_pages_are_open(page, serve_atlas, tmp_path):
+    file = tmp_path / "new.toml"
+    file.write_text("[retry]\njitter = 0.5\n")
+    page.goto(f"{serve_atlas().url}/chains?tab=Import+and+export")
+    page.locator("input[type=file]").set_input_files(file)
+    reminder = page.get_by_test_id("stSidebarUserContent").get_by_text("Import new.toml")
+    expect(reminder).to_be_visible()
+    for title, tab, sign in (("Chains", "History", "Look at one"), ("Agents", "Tools", "Add your")):
+        go_to(page, title)
+        page.get_by_role("tab", name=tab).click()
+        expect(page.get_by_text(sign)).to_be_visible()
+        settle(page)
+        reminder.click()
+        expect(button(page, "Remove new.toml")).to_be_visible()
+    button(page, "Save").click()
+    expect(reminder).to_be_hidden()
+    assert in_force()[1].to_dict() == {"retry": {"jitter": 0.5}}

@@ -4,8 +4,10 @@ import streamlit as st
 
 from atlas_core.access import Role
 from atlas_core.budgets.warnings import budget_warnings
-from atlas_core.ui import save, session, theme
+from atlas_core.ui import format, save, session, theme
 from atlas_core.ui.budgets import editor
+
+_OPEN_WARNINGS = 3
 
 
 def toolbar() -> bool:
@@ -21,8 +23,11 @@ def toolbar() -> bool:
             "New budget", icon=":material/add:", type="primary", disabled=save.read_only()
         ):
             editor.open_editor(None)
-        for warning in budget_warnings(settings):
-            save.warn(warning)
+        warnings = budget_warnings(settings)
+        save.warn(*warnings[:_OPEN_WARNINGS])
+        if more := warnings[_OPEN_WARNINGS:]:
+            with st.expander(format.plural(len(more), "more warning"), type="compact"):
+                save.warn(*more)
     if sandbox:
         sandbox_note()
     return sandbox

@@ -39,9 +39,6 @@ def draw() -> None:
 
 def _revision(draft: save.Draft, revision: Revision) -> None:
     settings, number = session.services().settings, revision.number
-    when = format.moment(revision.time, session.viewer().zone)
-    st.caption(literal(f"Saved by {revision.author} on {when}:"))
-    save.show_changes(settings.changes_in(revision))
     restored, wanted = (
         settings.with_key_budgets(revision.settings, draft.saved),
         draft.key("wanted"),
@@ -55,3 +52,6 @@ def _revision(draft: save.Draft, revision: Revision) -> None:
         st.session_state[wanted] = number
     if st.session_state.get(wanted) == number:
         draft.replace(restored)
+    when = format.moment(revision.time, session.viewer().zone)
+    st.caption(literal(f"Saved by {revision.author} on {when}:"))
+    save.show_changes(settings.changes_in(revision))

@@ -197,3 +197,4 @@ def _save(draft: save.Draft, endpoint: Endpoint, *, pressed: bool) -> None:
     draft.save_if(pressed, edited, note=f"Add provider {endpoint.name}", on_save=saved)
     if edited:
         save.show_changes(difference(draft.saved, edited))
+        save.warn(*save.new_budget_warnings(draft.saved, edited))

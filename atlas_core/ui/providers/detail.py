@@ -35,9 +35,11 @@ def draw(name: str) -> None:
         with st.container(gap=None):
             st.header(literal(name), anchor=False)
             st.caption(_summary(endpoint))
-        testing = not endpoint.scripted and connection_test.button(draft.key("test"))
+        test_place = st.container(width="content")
     if name != "sandbox" and _removing(row, name):
         return
+    with test_place:
+        testing = not endpoint.scripted and connection_test.button(draft.key("test"))
     key, on_screen = connection.typed_key(draft), endpoint
     with st.container():
         st.markdown(_abilities(endpoint))
