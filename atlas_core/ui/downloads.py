@@ -28,7 +28,7 @@ _issuing = threading.Lock()
 
 
 def link(filename: str, media_type: str, read: Callable[[], Iterable[bytes]]) -> str:
-    """An address for a file. `read` calls a service, so the role is checked at each download."""
+    """An address for operators. `read` calls a service, which checks the role at each download."""
     name = secrets.token_urlsafe(24)
     with _issuing:
         _tickets[name] = _Ticket(filename, media_type, read, time.monotonic() + _VALID_SECONDS)

@@ -54,7 +54,8 @@ def requests(view: Overview, zone: tzinfo) -> None:
         }
         link_table.draw("Requests", _COLUMNS, rows)
     if starts or page.next:
-        pager = st.container(horizontal=True, horizontal_alignment="right")
+        pager = st.container(horizontal=True, vertical_alignment="center")
+        pager.caption(f"Page {len(starts) + 1:,}", width="stretch")
         pager.button(
             "Previous",
             icon=":material/chevron_left:",

@@ -41,9 +41,9 @@ def draw() -> None:
     with row:
         sandbox = choose_traffic()
     months = service.by_month(sandbox=sandbox)
-    periods = {
-        _month_name(start): SpendPeriod.month_at(start) for start in (now, *reversed(months))
-    }
+    # Those of the other traffic too, so that a switch to it keeps the chosen month.
+    starts = sorted({now, *months, *service.by_month(sandbox=not sandbox)}, reverse=True)
+    periods = {_month_name(start): SpendPeriod.month_at(start) for start in starts}
     periods |= {label: SpendPeriod.last(days, now) for label, days in _RECENT.items()}
     label = chooser.selectbox("Period", list(periods), **_in_address("period"))
     row.space("stretch")

@@ -22,6 +22,8 @@ from atlas_core.records.log_filter import LogFilter
 from atlas_core.store.log.requests import RequestList
 from atlas_core.ui.log import figures
 
+pytestmark = pytest.mark.slow
+
 DAY = 86400
 START = 20_000 * DAY
 NOW = START + 5 * DAY

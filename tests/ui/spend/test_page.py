@@ -55,6 +55,8 @@ def test_an_operator_sees_everyone_and_a_user_only_their_own(
     table = app.dataframe[0].value
     assert table[["User", "Total", "Estimated"]].values.tolist() == [["ana", 3, 0], ["bo", 1, 1]]
     assert tiles(app.selectbox[0].select("February 2024").run())["Total"] == "$50.00"
+    app.session_state["budgets.traffic"] = "Sandbox"
+    assert app.run().subheader[0].value == "No spend: February 2024"
 
     monkeypatch.setattr(session, "_identify", lambda: lambda: Viewer("ana", Role.USER))
     app = open_page("spend", by="By user", period="February 2024")
