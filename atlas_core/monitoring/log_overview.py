@@ -29,6 +29,8 @@ from atlas_core.store.log.totals import (
 # A failed call repeats its attempts' errors, and a run its calls'. So unless the filter names
 # types, the errors are those of the first of these that has any.
 _ERROR_TYPES = (("attempt", "tool"), ("call",), ("run",))
+#: Up to this many, one detailed query is quicker than two coarse ones.
+_FEW_ERRORS = 300
 # The longest span for each length of a bar.
 _STEPS = (
     (90, 1),
@@ -109,8 +111,11 @@ def load(
     errors = by_model = [total for total in events if total.type in error_types and total.failed]
     if errors and not wanted.text:
         failures = wanted.replace(types=error_types, failed=True)
-        errors = totals(db, failures, by=ERROR_COLUMNS)
-        by_model = totals(db, failures, by=("model",), step=step)
+        if sum(total.count for total in errors) <= _FEW_ERRORS:
+            errors = by_model = totals(db, failures, by=ERROR_COLUMNS, step=step)
+        else:
+            errors = totals(db, failures, by=ERROR_COLUMNS)
+            by_model = totals(db, failures, by=("model",), step=step)
     guarded = any(total.type in GUARD_TYPES for total in events)
     return Overview(
         wanted=wanted,
