@@ -64,11 +64,6 @@ def percent(share: float | None) -> str:
     return f"{share * 100:.1f}".removesuffix(".0") + "%"
 
 
-def estimated_share(estimated: Decimal | int, total: Decimal | int) -> str:
-    """Such as "3.5% estimated", to stand beside a total. Empty where none of it is."""
-    return f"{percent(float(estimated / total))} estimated" if estimated and total else ""
-
-
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
