@@ -63,3 +63,9 @@ def shorten(text: object, limit: int | None) -> str:
     """`text` on one line of at most `limit` characters. It escapes nothing."""
     line = " ".join(str(text).split())
     return line if limit is None or len(line) <= limit else f"{line[: limit - 1]}…"
+
+
+def without_middle(name: str, limit: int) -> str:
+    """For models' names, which differ at their start or at their end. It escapes nothing."""
+    half = limit // 2
+    return name if len(name) <= limit else f"{name[: half - 1]}…{name[-half:]}"

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from atlas_core.monitoring.health import Health
 from atlas_core.ui import charts, format, theme
-from atlas_core.ui.text import in_chart
+from atlas_core.ui.text import in_chart, without_middle
 
 _LONGEST_NAME = 52
 
@@ -50,7 +50,7 @@ def timeline(health: Health, zone: tzinfo) -> go.Figure:
     rows = {name: number for number, name in enumerate(names, start=2)}
     place = {"xref": "paper", "x": 0, "xanchor": "left", "yshift": 16, "showarrow": False}
     labels = [
-        {"text": in_chart(_without_middle(label)), "y": row, **place}
+        {"text": in_chart(without_middle(label, _LONGEST_NAME)), "y": row, **place}
         for row, label in enumerate(["Settings saved", "Actions", *names])
     ]
     traces: list[dict[str, Any]] = []
@@ -119,8 +119,3 @@ def timeline(health: Health, zone: tzinfo) -> go.Figure:
         xaxis={"type": "date", "range": span},
         yaxis={"range": [len(names) + 1.4, -0.7], "visible": False},
     )
-
-
-def _without_middle(name: str) -> str:
-    half = _LONGEST_NAME // 2
-    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"

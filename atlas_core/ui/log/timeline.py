@@ -13,7 +13,7 @@ from atlas_core.records.log_filter import LogFilter
 from atlas_core.records.log_links import log_query
 from atlas_core.ui import charts, format, session, theme
 from atlas_core.ui.log import address, wording
-from atlas_core.ui.text import in_chart, literal
+from atlas_core.ui.text import in_chart, literal, without_middle
 
 
 def drawer() -> None:
@@ -73,7 +73,7 @@ def figure(rows: Sequence[LogRow]) -> go.Figure:
         },
         yaxis={
             "tickvals": list(range(len(lanes))),
-            "ticktext": [in_chart(name, 36) for name, _ in lanes],
+            "ticktext": [in_chart(without_middle(name, 30)) for name, _ in lanes],
             "range": [len(lanes) - 0.5, -0.5],
             "showgrid": False,
             "zeroline": False,
