@@ -5,6 +5,7 @@ Each has a socket of its own: on one shared socket, whichever worker woke first 
 burst of connections, and keep them.
 """
 
+import asyncio
 import fcntl
 import logging
 import multiprocessing
@@ -29,6 +30,9 @@ logger = logging.getLogger("atlas")
 _METRICS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 _PROCESSES = multiprocessing.get_context("spawn")
 _POLL_SECONDS = 0.1
+_HEARTBEAT_SECONDS = 1.0
+# A worker whose event loop is blocked would go on getting its share of the connections.
+_HUNG_SECONDS = 30.0
 _LONGEST_RESTART_DELAY = 30.0
 # After the grace period, for a worker to write out its log.
 _CLOSING_SECONDS = 30.0
@@ -64,17 +68,19 @@ class _GatewayWorker:
         self._metrics_folder = metrics_folder
         self._process: multiprocessing.process.BaseProcess | None = None
         self._was_ready = False
+        # Counted, not timed, so that a container that was paused finds no worker hung.
+        self._silent_polls = 0
         self._restart_delay = self._restart_at = 0.0
 
     def start(self, *, listen_now: bool = False) -> None:
         """Unless `listen_now`, the worker gets no connection before it can answer."""
+        self._was_ready = False
         with listener.bind_shared(*self._address) as bound:
             if listen_now:
                 bound.listen(listener.BACKLOG)
-            self._was_ready = False
-            self._reports, report = _PROCESSES.Pipe(duplex=False)
-            with report:
-                arguments = (bound, report, self._grace, self._metrics_folder)
+            self._heartbeats, heartbeat = _PROCESSES.Pipe(duplex=False)
+            with heartbeat:
+                arguments = (bound, heartbeat, self._grace, self._metrics_folder)
                 process = _PROCESSES.Process(target=_work, args=arguments, name="atlas-worker")
                 process.start()
         self._process = process
@@ -84,11 +90,21 @@ class _GatewayWorker:
         return self._process is not None and self._process.is_alive()
 
     def has_started(self) -> bool:
-        """Whether the latest process has begun to take requests."""
-        if not self._was_ready and self._reports.poll():
-            with suppress(EOFError):
-                self._was_ready = self._reports.recv()
+        """Whether the latest process has begun to take requests. It reads the heartbeats."""
+        with suppress(EOFError):
+            while self._heartbeats.poll():
+                self._heartbeats.recv()
+                self._was_ready, self._silent_polls = True, 0
         return self._was_ready
+
+    def kill_if_hung(self) -> None:
+        """Call it once for each poll."""
+        self._silent_polls += 1
+        is_hung = self.has_started() and self._silent_polls * _POLL_SECONDS > _HUNG_SECONDS
+        if is_hung and self._process:
+            logger.warning("Worker %s was blocked for %g s.", self._process.pid, _HUNG_SECONDS)
+            self._process.kill()
+            self._silent_polls = 0
 
     def replace_if_dead(self) -> None:
         """Start a new process, with exponential backoff while the new ones fail to start."""
@@ -102,12 +118,11 @@ class _GatewayWorker:
             try:
                 self.start()
             except (OSError, SettingsError) as error:
-                self._was_ready = False
                 self._delay_restart(f"A worker could not be started: {error}")
 
-    def send_signal(self, number: int) -> None:
-        if self._process and self._process.pid and self._process.is_alive():
-            os.kill(self._process.pid, number)
+    def terminate(self) -> None:
+        if self._process:
+            self._process.terminate()
 
     def join(self, deadline: float) -> bool:
         """Wait for the process, and kill it at `deadline`. Returns whether it ended cleanly."""
@@ -151,12 +166,13 @@ class _Supervisor:
         """Until a signal asks for a stop."""
         while not self._stopping:
             for worker in self._workers:
+                worker.kill_if_hung()
                 worker.replace_if_dead()
             time.sleep(_POLL_SECONDS)
 
     def stop(self, seconds: float) -> bool:
         for worker in self._workers:
-            worker.send_signal(signal.SIGTERM)
+            worker.terminate()
         deadline = time.monotonic() + seconds
         clean = [worker.join(deadline) for worker in self._workers]
         return self._stopping and all(clean)
@@ -182,7 +198,7 @@ def _metrics_folder() -> Iterator[str]:
             os.close(descriptor)
 
 
-def _work(bound: socket.socket, report: Connection, grace: int, metrics_folder: str) -> None:
+def _work(bound: socket.socket, heartbeat: Connection, grace: int, metrics_folder: str) -> None:
     """A worker's process."""
     # Ctrl-C reaches the whole process group. Until the server runs, the supervisor acts on it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -193,14 +209,15 @@ def _work(bound: socket.socket, report: Connection, grace: int, metrics_folder: 
         supervisor.join()
         os.kill(os.getpid(), signal.SIGTERM)
 
-    def on_ready() -> None:
+    def beat() -> None:
         with suppress(BrokenPipeError):
-            report.send(True)
+            heartbeat.send(None)
+            asyncio.get_running_loop().call_later(_HEARTBEAT_SECONDS, beat)
 
     threading.Thread(target=stop_with_supervisor, name="atlas-supervisor", daemon=True).start()
     from atlas_core.server import launch
 
-    started = launch.run_server(launch.gateway_app(metrics_folder), bound, on_ready, grace)
+    started = launch.run_server(launch.gateway_app(metrics_folder), bound, beat, grace)
     if not supervisor.is_alive():
         shutil.rmtree(metrics_folder, ignore_errors=True)
     raise SystemExit(0 if started else 1)

@@ -135,6 +135,17 @@ def test_metrics_count_every_workers_calls_also_after_one_is_killed(serve_worker
     assert cluster.metric("atlas_database_up") == 1
 
 
+def test_a_hung_worker_is_replaced_and_an_idle_one_is_not(serve_workers, serve_provider):
+    cluster = serve_workers(chain_settings(serve_provider("Hello")))
+    hung, idle = cluster.ask_until_served_by(2)
+    os.kill(hung, signal.SIGSTOP)
+    eventually(lambda: not is_running(hung))
+
+    cluster.ask_until_served_by(3)
+    assert is_running(idle)
+    assert cluster.server.output.count("was blocked for 30 s") == 1
+
+
 def test_the_logs_backlog_is_that_of_the_living_workers(serve_workers, serve_provider):
     cluster = serve_workers(chain_settings(serve_provider("Hello")))
     cluster.ask_until_served_by(2)
