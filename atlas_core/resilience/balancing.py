@@ -31,10 +31,10 @@ def balanced(
     for members in route.entries:
         if len(members) > 1:
             ranked = sorted(members, key=lambda member: -_score(key, member))
-            unwell = [m for m in ranked if _is_unwell(m, members, workload, now)]
-            if unwell and ranked[0] is unwell[0] and _takes_a_trial(ranked[0], now):
-                del unwell[0]
-            members = (*(m for m in ranked if m not in unwell), *unwell)
+            unwell = _unwell(members, workload)
+            if ranked[0].name in unwell and _takes_a_trial(ranked[0], now):
+                unwell.remove(ranked[0].name)
+            members = tuple(sorted(ranked, key=lambda member: member.name in unwell))
         ordered += members
     return replace(route, candidates=tuple(ordered))
 
@@ -44,18 +44,26 @@ def _score(key: bytes, member: C) -> float:
     return member.weight / -math.log((int.from_bytes(digest) + 0.5) / 2**48)
 
 
-def _is_unwell(member: C, members: Sequence[C], workload: str, now: float) -> bool:
-    others = [each for each in members if each is not member and not each.state.is_open]
-    if not others:
-        return False
-    if member.state.failing_share >= _FAILING_SHARE:
-        return True
-    usual = member.state.latencies.lately(workload)
-    theirs = filter(None, (each.state.latencies.lately(workload) for each in others))
-    if usual and usual > _SLOW_FACTOR * min(theirs, default=math.inf) + 1:
-        return True
-    load = sum(len(each.state.attempts) for each in others) / sum(each.weight for each in others)
-    return len(member.state.attempts) > _CROWDED_FACTOR * load * member.weight + _CROWDED_BY
+def _unwell(members: Sequence[C], workload: str) -> set[str]:
+    """The names of those that are failing, or slow or crowded beside the others that are in use."""
+    usual = {member.name: member.state.latencies.lately(workload) for member in members}
+    in_use = {member.name: member for member in members if not member.state.is_open}
+    quickest = min(filter(None, map(usual.get, in_use)), default=math.inf)
+    all_attempts = sum(len(member.state.attempts) for member in in_use.values())
+    all_weight = sum(member.weight for member in in_use.values())
+    unwell = set()
+    for member in members:
+        counted, attempts = member.name in in_use, len(member.state.attempts)
+        if (others_weight := all_weight - counted * member.weight) <= 0:
+            continue
+        others_load = (all_attempts - counted * attempts) / others_weight
+        if (
+            member.state.failing_share >= _FAILING_SHARE
+            or (usual[member.name] or 0) > _SLOW_FACTOR * quickest + 1
+            or attempts > _CROWDED_FACTOR * others_load * member.weight + _CROWDED_BY
+        ):
+            unwell.add(member.name)
+    return unwell
 
 
 def _takes_a_trial(member: C, now: float) -> bool:

@@ -45,7 +45,7 @@ def queue(stack, size):
     return lambda: asyncio.run(attempt())
 
 
-@limit("Made-up model names, of which 512 are remembered", 20_000, says="", past=())
+@limit("Made-up model names, of which 512 are remembered", 5_000, says="", past=())
 def made_up_models(stack, size):
     provider, settings = provided(stack, Fail("model_not_found"))
     atlas = stack.enter_context(Atlas(settings.edited({("budgets",): {}})))
