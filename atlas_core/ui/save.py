@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from atlas_core.budgets.warnings import budget_warnings
 from atlas_core.errors import AccessDeniedError, SettingsError
@@ -135,7 +136,7 @@ class Draft:
         kept = self._kept
         kept.stale_keys += (self.key(""),)
         kept.model, kept.showed_changes = SettingsDraft(*self._service.in_force()), False
-        kept.generation += 1
+        kept.generation, kept.save_key = kept.generation + 1, ""
 
     def review(
         self,
@@ -179,8 +180,7 @@ class Draft:
                 f"**{literal(title)}**" if is_changed else "No change yet", width="stretch"
             )
             edited = self.checked()
-            # Never disabled: the click may be what sends the corrected value.
-            pressed = row.button(label, key=self.key("save"), type="primary")
+            pressed = self._save_button(row, label)
             row.button("Discard", key=self.key("discard"), on_click=discard)
             self.save_if(pressed, edited, note=note, on_save=on_save)
             self._show_conflicts()
@@ -232,6 +232,16 @@ class Draft:
                         on_save()
                 st.rerun()
         self.model.mark_shown()
+
+    def _save_button(self, row: DeltaGenerator, label: str) -> bool:
+        """A new conflict makes a new button, so a click already on its way overrules nothing."""
+        contested = [*self.model.removed(), *self.model.conflicts()]
+        key = self.key("save", hash(repr([(path, self.given(path)) for path in contested])))
+        earlier, self._kept.save_key = self._kept.save_key, key
+        # Never disabled: the click may be what sends a corrected value.
+        pressed = row.button(label, key=key, type="primary")
+        # A click on the earlier one in this very run is told why nothing was saved.
+        return pressed or bool(earlier and st.session_state.get(earlier))
 
     def _with_label(self, problem: str) -> str:
         label = self._labels.get(problem.partition(": ")[0])

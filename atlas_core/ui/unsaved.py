@@ -34,6 +34,8 @@ class KeptDraft:
     generation: int = 0
     #: The beginning of the keys that earlier generations left in the session.
     stale_keys: tuple[str, ...] = ()
+    #: Of the Save button that was drawn last.
+    save_key: str = ""
     link: Link | None = None
     #: Its editor last showed unsaved changes, which need not be edits: an import is none.
     showed_changes: bool = False
@@ -80,7 +82,7 @@ def remind() -> None:
     """List the unsaved changes in the sidebar. Call it after the page, which may add some."""
     changed = (k for k in drafts().by_name.values() if k.showed_changes or k.model.edited_paths())
     if links := {kept.link.label: kept.link for kept in changed if kept.link}:
-        with st.sidebar.container(gap=None, key="unsaved"):
+        with st.sidebar.container(gap="xsmall", key="unsaved"):
             st.caption("Not saved yet")
             for label, link in links.items():
                 # No page link: it would carry the open tab along in the address.

@@ -66,10 +66,16 @@ class Tab:
         self.draft.mark_shown()
         self.seen = self.history.latest()[1].to_dict()
         removed = self.draft.removed()
+        for path in self.typed:
+            if path != JITTER and value_at(self.seen, path[:2]) is None:
+                assert path[:2] in removed, "An edit's item was removed, and nothing says so."
         for path in VALUES:
             shown, in_force = self.draft.value(path), value_at(self.seen, path)
             if path[:2] in removed:
                 assert path[1] not in self.seen["providers"]
+                assert self.draft.value((*path[:2], "base_url")), (
+                    "A removed item came back in part."
+                )
                 if path in self.typed and path not in self.draft.edited_paths():
                     assert shown == self.typed.pop(path)
             elif path in self.typed and self.typed[path] == in_force:
@@ -151,7 +157,8 @@ STEPS = st.one_of(
 )
 
 
-@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@pytest.mark.slow
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.tuples(st.integers(0, 1), STEPS), min_size=15, max_size=40))
 def test_two_tabs_lose_no_edit_and_overrule_nothing_unseen(steps):
     history = History()

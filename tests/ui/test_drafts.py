@@ -34,6 +34,18 @@ def test_a_rollback_shows_a_save_that_it_would_undo(open_page, heard):
     assert engine.settings == first
 
 
+def test_a_click_that_was_sent_before_a_conflict_showed_overrules_nothing(open_page):
+    app = open_page("agents", Settings.from_dict({"chains": CHAINS, "agents": {"a": {}}}))
+    early = labelled(fill(app.number_input, "Max steps", 7).button, "Save")
+    elsewhere(open_page, {("agents", "a", "max_steps"): 9})
+    app.run()
+    early.click().run()
+    assert "Another save changed agents.a.max_steps" in said(app.warning)
+    assert open_page.engine.settings.agents["a"].max_steps == 9
+    press(app, "Save")
+    assert open_page.engine.settings.agents["a"].max_steps == 7
+
+
 def test_pasted_settings_outlast_another_save(open_page):
     app = open_page("chains", tab="Import and export")
     assert "not valid TOML" in said(app.text_area[0].set_value("[retry").run().error)
