@@ -1,5 +1,7 @@
 """An image in a provider's, a model's or a user's text is never fetched, on any page."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -47,7 +49,7 @@ def test_every_page_shows_such_an_image_as_text(serve_provider, serve_atlas, bro
         "alerts",
         f"alerts?incident={incident.id}",
         "budgets",
-        "spend",
+        "spend?by=By+user",
         "providers",
         "chains?tab=History",
     )
@@ -55,7 +57,11 @@ def test_every_page_shows_such_an_image_as_text(serve_provider, serve_atlas, bro
         page.goto(f"{server.url}/{path}")
         if path == "providers":
             page.get_by_role("button", name="Test connection").click()
-        expect(page.get_by_test_id("stMainBlockContainer")).to_contain_text("![x](http")
+        main = page.get_by_test_id("stMainBlockContainer")
+        if path == "budgets":
+            expect(main.get_by_role("combobox", name="User")).to_have_value(re.compile(r"!\[x]"))
+        else:
+            expect(main).to_contain_text("![x](http")
         settle(page)
         expect(page.locator("[src*=counted], [href$='/counted']")).to_have_count(0, timeout=1)
     assert [url for url in requested if url.startswith(address)] == []
