@@ -38,7 +38,7 @@ _OWN_KINDS = {
 }
 
 
-class SettingsSave(NamedTuple):
+class RevisionChanges(NamedTuple):
     revision: Revision
     changes: list[Change]
 
@@ -76,7 +76,7 @@ class IncidentReport:
     request_buckets: list[Total]
     call_buckets: list[Total]
     #: These four begin `BEFORE_SECONDS` early, but for the breakers, and are oldest first.
-    saves: list[SettingsSave]
+    saves: list[RevisionChanges]
     key_changes: list[AuditEntry]
     actions: list[LogRow]
     breakers: list[LogRow]
@@ -178,7 +178,7 @@ def _p95(db: Database, wanted: LogFilter) -> float | None:
     return found.percentile(0.95) if found else None
 
 
-def _saves(db: Database, since: float, until: float) -> list[SettingsSave]:
+def _saves(db: Database, since: float, until: float) -> list[RevisionChanges]:
     history = SettingsHistory(db)
     revisions = history.between(since, until)[-_MOST_EVENTS:]
     if not revisions:
@@ -187,7 +187,7 @@ def _saves(db: Database, since: float, until: float) -> list[SettingsSave]:
     first = history.get(number - 1).settings if number > 1 else Settings()
     earlier = [first, *(revision.settings for revision in revisions)]
     return [
-        SettingsSave(revision, difference(before, revision.settings))
+        RevisionChanges(revision, difference(before, revision.settings))
         for before, revision in zip(earlier, revisions, strict=False)
     ]
 

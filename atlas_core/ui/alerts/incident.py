@@ -125,7 +125,7 @@ def _everyone_hurt(report: IncidentReport) -> None:
                 text.plain("\n".join(lines))
 
 
-def _timeline(entries: Sequence[timeline.Entry], zone: tzinfo) -> None:
+def _timeline(entries: Sequence[timeline.TimelineEntry], zone: tzinfo) -> None:
     items, day = [], format.local(entries[0].time, zone).date()
     for entry in entries:
         there = format.local(entry.time, zone)

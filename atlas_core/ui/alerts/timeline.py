@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from atlas_core.monitoring.alerts.report import IncidentReport, SettingsSave
+from atlas_core.monitoring.alerts.report import IncidentReport, RevisionChanges
 from atlas_core.records.alerts import Alert, Delivery, Incident
 from atlas_core.settings.changes import Change, is_rate
 from atlas_core.ui import theme
@@ -27,64 +27,66 @@ _BURST_SECONDS = 30
 _SHOWN_TEXTS = ("models", "chain", "off")
 
 
-class Entry(NamedTuple):
+class TimelineEntry(NamedTuple):
     time: float
     look: theme.Look
     #: Plain text.
     text: str
 
 
-def changes(report: IncidentReport) -> list[Entry]:
+def changes(report: IncidentReport) -> list[TimelineEntry]:
     """What people changed, from an hour before the incident until its end."""
-    entries = [Entry(save.revision.time, _CHANGE, _saved(save)) for save in report.saves]
+    entries = [TimelineEntry(save.revision.time, _CHANGE, _saved(save)) for save in report.saves]
     for entry in report.key_changes:
         verb = "stored" if entry.action == "provider_key.set" else "removed"
         entries.append(
-            Entry(entry.time, _CHANGE, f"{entry.author} {verb} the key of {entry.subject}.")
+            TimelineEntry(entry.time, _CHANGE, f"{entry.author} {verb} the key of {entry.subject}.")
         )
     for row in report.actions:
         if row.kind not in ("probe", "drill") or row.time >= report.incident.began:
             text = f"{row.user}, on {row.model}: {shorten(row.message, 200)}"
-            entries.append(Entry(row.time, _CHANGE, text))
+            entries.append(TimelineEntry(row.time, _CHANGE, text))
     return sorted(entries)
 
 
-def changes_before(report: IncidentReport) -> list[Entry]:
+def changes_before(report: IncidentReport) -> list[TimelineEntry]:
     # A budget's alert has no first failure, and dates its beginning back.
     began = report.first_failure or report.incident.fired
     return [entry for entry in changes(report) if entry.time < max(began, report.incident.began)]
 
 
-def entries(report: IncidentReport, deliveries: Iterable[Delivery]) -> list[Entry]:
+def entries(report: IncidentReport, deliveries: Iterable[Delivery]) -> list[TimelineEntry]:
     """Everything, oldest first."""
     found = [*changes(report), *_of_alerts(report.incident), *_notices(report.incident, deliveries)]
     if report.first_failure and report.last_failure:
-        found.append(Entry(report.first_failure, _FAILURE, "The first request failed."))
+        found.append(TimelineEntry(report.first_failure, _FAILURE, "The first request failed."))
         if report.last_failure > report.first_failure:
             last = "last" if report.incident.ended else "latest"
-            found.append(Entry(report.last_failure, _FAILURE, f"The {last} request failed."))
+            found.append(
+                TimelineEntry(report.last_failure, _FAILURE, f"The {last} request failed.")
+            )
     for row in report.breakers:
         state = "opened" if row.detail.get("state") == "open" else "closed"
-        found.append(Entry(row.time, _BREAKER, f"The breaker of {row.model} {state}."))
+        found.append(TimelineEntry(row.time, _BREAKER, f"The breaker of {row.model} {state}."))
     return list(_in_bursts(sorted(found, key=lambda entry: entry.time)))
 
 
-def _of_alerts(incident: Incident) -> Iterator[Entry]:
+def _of_alerts(incident: Incident) -> Iterator[TimelineEntry]:
     for alert in incident.alerts:
-        yield Entry(alert.fired, _FIRED, f"{alert.title}.")
+        yield TimelineEntry(alert.fired, _FIRED, f"{alert.title}.")
         if alert.resolved:
-            yield Entry(alert.resolved, look_of_end(alert), f"{alert.title}.")
+            yield TimelineEntry(alert.resolved, look_of_end(alert), f"{alert.title}.")
     acknowledged = {(alert.acknowledged, alert.acknowledged_by) for alert in incident.alerts}
     for time, author in acknowledged:
         if time:
-            yield Entry(time, _ACKNOWLEDGED, f"By {author}.")
+            yield TimelineEntry(time, _ACKNOWLEDGED, f"By {author}.")
 
 
 def look_of_end(ended: Alert | Incident) -> theme.Look:
     return RESOLVED if ended.ending == "recovered" else CLOSED
 
 
-def _notices(incident: Incident, deliveries: Iterable[Delivery]) -> Iterator[Entry]:
+def _notices(incident: Incident, deliveries: Iterable[Delivery]) -> Iterator[TimelineEntry]:
     sent = defaultdict(list)
     for each in deliveries:
         # On-call services get no notice of an incident that is merely closed.
@@ -93,12 +95,12 @@ def _notices(incident: Incident, deliveries: Iterable[Delivery]) -> Iterator[Ent
     for (_, news), arrivals in sent.items():
         names = ", ".join(name for _, name in sorted(arrivals))
         what = "Announced" if news == "firing" else "Its end was announced"
-        yield Entry(min(arrivals)[0], _NOTICE, f"{what} to {names}.")
+        yield TimelineEntry(min(arrivals)[0], _NOTICE, f"{what} to {names}.")
 
 
-def _in_bursts(ordered: Iterable[Entry]) -> Iterator[Entry]:
+def _in_bursts(ordered: Iterable[TimelineEntry]) -> Iterator[TimelineEntry]:
     for look, run in groupby(ordered, key=lambda entry: entry.look):
-        bursts: list[list[Entry]] = []
+        bursts: list[list[TimelineEntry]] = []
         for entry in run:
             close = bursts and entry.time - bursts[-1][0].time < _BURST_SECONDS
             if close and look in (_FIRED, _BREAKER, RESOLVED, CLOSED):
@@ -110,7 +112,7 @@ def _in_bursts(ordered: Iterable[Entry]) -> Iterator[Entry]:
             yield burst[0]._replace(text=" ".join([*(e.text for e in burst[:_NAMED]), *more]))
 
 
-def _saved(save: SettingsSave) -> str:
+def _saved(save: RevisionChanges) -> str:
     described = [_described(change) for change in save.changes[:_NAMED]]
     described += [f"and {len(save.changes) - _NAMED:,} more"] if save.changes[_NAMED:] else []
     revision = save.revision
