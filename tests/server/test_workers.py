@@ -76,6 +76,11 @@ class Cluster:
         eventually(lambda: self.ask() == 200 and len(self.served()) == processes)
         return self.served()
 
+    def end_worker(self, process, number):
+        """Waits until it is gone, since a connection may reach it while it dies."""
+        os.kill(process, number)
+        eventually(lambda: f"Worker {process} ended" in self.server.output)
+
     def metric(self, name):
         """Its sum over all labels, which several scrapes must agree on."""
         sums = set()
@@ -121,7 +126,7 @@ def test_metrics_count_every_workers_calls_also_after_one_is_killed(serve_worker
 
     killed, survivor = served
     (cluster.folder / "broken").touch()
-    os.kill(killed, signal.SIGKILL)
+    cluster.end_worker(killed, signal.SIGKILL)
     eventually(lambda: "Another starts in 1 s" in cluster.server.output)
     assert "not today" in cluster.server.output
     assert {cluster.ask() for _ in range(10)} == {200}
@@ -138,8 +143,7 @@ def test_metrics_count_every_workers_calls_also_after_one_is_killed(serve_worker
 def test_a_hung_worker_is_replaced_and_an_idle_one_is_not(serve_workers, serve_provider):
     cluster = serve_workers(chain_settings(serve_provider("Hello")))
     hung, idle = cluster.ask_until_served_by(2)
-    os.kill(hung, signal.SIGSTOP)
-    eventually(lambda: not is_running(hung))
+    cluster.end_worker(hung, signal.SIGSTOP)
 
     cluster.ask_until_served_by(3)
     assert is_running(idle)
@@ -162,7 +166,7 @@ def test_the_logs_backlog_is_that_of_the_living_workers(serve_workers, serve_pro
         waiting = cluster.served() - before
         eventually(lambda: backlog_is(waiting))
         killed, _ = waiting.popitem()
-        os.kill(killed, signal.SIGKILL)
+        cluster.end_worker(killed, signal.SIGKILL)
         eventually(lambda: backlog_is(waiting))
 
 
