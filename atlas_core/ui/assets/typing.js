@@ -10,6 +10,15 @@ if (!window.atlasProtectsTyping) {
         }
     });
 
+    // Tab can reach a field that lies behind the panel of unsaved changes.
+    document.addEventListener("keyup", ({key, target}) => {
+        const panel = document.querySelector('.stBottom:has([class*="st-key-review-"])');
+        if (key !== "Tab" || !panel || panel.contains(target) || !target.closest(".stMain")) return;
+        if (target.getBoundingClientRect().bottom > panel.getBoundingClientRect().top) {
+            target.scrollIntoView({block: "center"});
+        }
+    });
+
     // Drafts live in the session, which ends when its tab is closed or reloaded.
     window.addEventListener("beforeunload", (event) => {
         const typing = document.activeElement?.closest('[class*="st-key-draft-"]')
