@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, quote, unquote
 
 import httpx
 
@@ -125,10 +125,23 @@ def typed_address(text: str) -> str:
     if _FILE_PARAMETER.search(unquote(address).replace("+", " ")):
         raise SettingsError("An address that names a template or a file must be in a variable.")
     # Apprise knows the webhook addresses of Slack and others. Any other gets plain JSON.
-    for candidate in (address, re.sub(r"(?i)^http(?=s?://)", "json", address)):
+    for candidate in (address, _as_json_webhook(address)):
         if Destination("", candidate).service:
             return candidate
     raise SettingsError(NOT_UNDERSTOOD)
+
+
+def _as_json_webhook(url: str) -> str:
+    """The Apprise address that posts to an HTTP URL, query and all. Any other stays as it is."""
+    if not re.match(r"(?i)https?://", url):
+        return url
+    place, _, query = url.partition("#")[0].partition("?")
+    # Apprise passes on only the parameters that begin with a dash, and decodes those twice.
+    passed = "&".join(
+        "-" + "=".join(quote(quote(part, safe=""), safe="") for part in pair)
+        for pair in parse_qsl(query, keep_blank_values=True)
+    )
+    return f"json{place[len('http') :]}?{passed}".removesuffix("?")
 
 
 def _split(addresses: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 import requests
@@ -138,6 +139,24 @@ def test_a_service_whose_incidents_cannot_be_closed_gets_no_test_and_no_second_i
 )
 def test_an_address_is_read_as_people_paste_it(typed, service):
     assert Destination("D", typed_address(typed)).service == service
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "",
+        "code=Ab1/x==",
+        "api-version=1&sp=%2Ftriggers%2Frun&sig=a%2Bb%3D",
+        "Token=100%2525&note=a+b%26c%3Bd&empty=",
+        "method=GET&format=html&verify=no",
+    ],
+)
+def test_a_plain_webhook_is_posted_to_with_its_query(webhook, query):
+    address = typed_address(f"http://127.0.0.1:{webhook.port}/hook/?{query}#part")
+    assert Destination("D", address).send(notice("failure")) == ""
+    method, target = webhook.lines[0].split()
+    assert (method, urlsplit(target).path) == ("POST", "/hook/")
+    assert parse_qsl(urlsplit(target).query, True) == parse_qsl(query, True)
 
 
 @pytest.mark.parametrize(
