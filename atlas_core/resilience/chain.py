@@ -294,6 +294,8 @@ class ChainCall(Generic[C, T]):
             stream = self._terms.stream
             if self._broken and stream and (not led or stream.is_behind):
                 raise self._broken
+            if stream and led:
+                stream.flush()
             return True
         finally:
             state.release()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from atlas_core.errors import PROMPT_CUT, REPETITION, MalformedResponseError
-from atlas_core.messages import Delta, OnDelta, ReasoningPartDelta, TextPartDelta
+from atlas_core.messages import Delta, OnDelta, ReasoningPartDelta, TextPartDelta, ToolCallPartDelta
 
 #: The `code` of an attempt that was closed because its answer did not go on from the text sent.
 DIVERGED = "diverged"
@@ -16,6 +16,9 @@ class CallerStream:
 
     After a break, the next answer must begin with the text that was sent. That part is compared as
     it arrives and not sent again, so the caller ends with exactly one model's whole answer.
+
+    The first tool call is held back until it has arguments. A model is often silent just then, and
+    can still be replaced as long as the caller has no part of a call.
     """
 
     #: The caller has text, or pieces of a tool call.
@@ -39,6 +42,7 @@ class CallerStream:
         self._on_text = on_text
         self._on_delta = on_delta
         self._pieces: list[str] = []
+        self._held: list[Delta] = []
 
     @property
     def text(self) -> str:
@@ -55,6 +59,7 @@ class CallerStream:
         if self._on_lead:
             self._on_lead(model)
         self._expected, self._matched = self.text, 0
+        self._held.clear()
 
     def restart(self) -> None:
         """The caller has dropped all that it had."""
@@ -67,6 +72,23 @@ class CallerStream:
             if (new := self._new_part(delta)) is None:
                 return
             delta = new
+        if type(delta) is ToolCallPartDelta and self._may_hold(delta):
+            self._held.append(delta)
+            return
+        if self._held:
+            self.flush()
+        self._pass_on(delta)
+
+    def flush(self) -> None:
+        """Passes on what was held back. Call it when the leading answer has ended well."""
+        held, self._held = self._held, []
+        for delta in held:
+            self._pass_on(delta)
+
+    def _may_hold(self, delta: ToolCallPartDelta) -> bool:
+        return delta.index >= 0 and not (delta.arguments or self.has_tool_call or self.restartable)
+
+    def _pass_on(self, delta: Delta) -> None:
         if type(delta) is TextPartDelta:
             self.has_text = self.has_output = True
             self._pieces.append(delta.text)

@@ -5,7 +5,7 @@ import pytest
 from atlas_core import errors
 from atlas_core.events import Scope
 from atlas_core.messages import Message, ReasoningPartDelta, Request, TextPartDelta
-from atlas_core.providers.scripted import Call, Fail, Hang, Say
+from atlas_core.providers.scripted import Call, Fail, Hang, Raw, Say
 from tests.support.virtual import is_probe
 
 BEGUN, WHOLE = "The total is 4", "The total is 42, in all."
@@ -78,6 +78,23 @@ async def test_pieces_of_a_tool_call_that_have_gone_out_end_resuming(virtual):
     world = virtual(Say(BEGUN, calls=[Call("add", {"n": 1})], then="cut"), WHOLE)
     assert isinstance((await deltas_of(world))[-1], errors.StreamInterruptedError)
     assert not world.b.count
+
+
+NAME_ONLY = (
+    'data: {"choices": [{"delta": {"tool_calls": '
+    '[{"index": 0, "id": "c1", "function": {"name": "first", "arguments": ""}}]}}]}\n\n'
+)
+
+
+async def test_a_tool_call_that_breaks_before_its_arguments_is_replaced(virtual):
+    world = virtual(Raw(200, NAME_ONLY, cut=True), Call("second", {"n": 1}))
+    assert {delta.name for delta in await deltas_of(world)} == {"second"}
+
+
+async def test_a_tool_call_without_arguments_reaches_the_caller(virtual):
+    end = 'data: {"choices": [{"delta": {}, "finish_reason": "tool_calls"}]}\n\n'
+    world = virtual(Raw(200, NAME_ONLY + end))
+    assert [delta.name for delta in await deltas_of(world)] == ["first"]
 
 
 async def test_reasoning_that_has_gone_out_does_not_prevent_a_fallback(virtual):
