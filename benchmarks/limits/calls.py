@@ -1,6 +1,7 @@
 """The limits on a call, on a provider's reply and on a settings file."""
 
 import gzip
+import itertools
 import os
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from atlas_core.errors import InvalidRequestError
 from atlas_core.messages import Image, Message, TextPart
 from atlas_core.providers.clouds.event_stream import MEDIA_TYPE
 from atlas_core.providers.scripted import Call, Fail, Raw, Say
-from benchmarks.limits.cases import MIB, limit, nested, opened, provided, result_of
+from benchmarks.limits.cases import MIB, limit, nested, opened, provided, result_of, varied
 from tests.providers.clouds.frames import chunk, frame
 from tests.providers.wires import GREETING, GREETINGS
 from tests.support.services import configure
@@ -85,9 +86,11 @@ def reply(stack, size):
 
 @limit("Streamed reply: events of 128 bytes", 20_000, MIB, says="limit of 128 MiB", past=(MIB + 1,))
 def stream(stack, size):
-    event = b'data: {"choices":[{"delta":{"content":"word "}}]}'.ljust(126) + b"\n\n"
-    last = (b"data: " + _START + b"word " + _END).ljust(126) + b"\n\n"
-    _, atlas = opened(stack, Raw(200, event * (size - 1) + last))
+    # Numbered, since a model that repeats itself is stopped.
+    events = (b'data: {"choices":[{"delta":{"content":"%d "}}]}' % n for n in range(size - 1))
+    last = b"data: " + _START + b"End" + _END
+    body = b"".join(event.ljust(126) + b"\n\n" for event in itertools.chain(events, [last]))
+    _, atlas = opened(stack, Raw(200, body))
 
     def attempt():
         with atlas.stream("default", "Hi") as pieces:
@@ -99,7 +102,9 @@ def stream(stack, size):
 @limit("One event of a stream: bytes", MIB, 16 * MIB, says="limit of 16 MiB")
 def event(stack, size):
     length = size - len(b"data: " + _START + _END)
-    _, atlas = opened(stack, Raw(200, b"data: " + _START + b"x" * length + _END + b"\n\n"))
+    _, atlas = opened(
+        stack, Raw(200, b"data: " + _START + varied(length).encode() + _END + b"\n\n")
+    )
 
     def attempt():
         with atlas.stream("default", "Hi") as pieces:
@@ -141,7 +146,7 @@ def ordered_parts(stack, size):
 
 @limit("Broken stream: characters that are resumed (no limit)", 100_000, 4 * MIB, says="", past=())
 def resumed(stack, size):
-    pieces = [os.urandom(512).hex() for _ in range(size // 1024)]
+    pieces = [varied(1024) for _ in range(size // 1024)]
     _, settings = provided(stack, Say(pieces, then="cut"), Say([*pieces, "End"]))
     changes = {("budgets",): {}, ("chains", "default", "models"): ["a/model", "a/next"]}
     atlas = stack.enter_context(Atlas(settings.edited(changes)))

@@ -1,5 +1,6 @@
 """What a limit's trial is made of."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -60,6 +61,11 @@ def provided(stack, *steps, **tables):
 def opened(stack, *steps, **tables):
     provider, settings = provided(stack, *steps, **tables)
     return provider, stack.enter_context(Atlas(settings))
+
+
+def varied(characters):
+    """Text that Atlas does not take for a model that repeats itself."""
+    return os.urandom(characters // 2 + 1).hex()[:characters]
 
 
 def nested(levels):

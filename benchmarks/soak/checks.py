@@ -141,7 +141,8 @@ def a_healthy_model_answers(evidence):
         refused = refused or (order.key == "limited" and ending == "rate_limit_exceeded")
         # Patience lasts for one silent model, but not for two, or for one that has begun to answer.
         hangs = [entry["fault"] for entry in received if entry["fault"] in _HANGS]
-        too_slow = order.patience and (hangs not in ([], ["silence"]) or order.is_capped)
+        may_queue = order.is_capped or order.chain == "pooled"
+        too_slow = order.patience and (hangs not in ([], ["silence"]) or may_queue)
         stayed = ending != "left" or order.patience
         is_owed = bool(order.has_healthy_model and stayed and not (final or refused or too_slow))
         owed += is_owed

@@ -30,7 +30,7 @@ HANGING, SHARED = "hanging-openai_chat", "shared-anthropic"
 POOLED = {
     "pooled-openai_chat": {"rpm": 10},
     "pooled-anthropic": {"rpm": 10},
-    "pooled-gemini": {"max_concurrent": 2},
+    "pooled-gemini": {"max_concurrent": 3},
 }
 #: The gateway's keys, with their requests a minute.
 GATEWAY_KEYS = {"soak": None, "limited": 10}
