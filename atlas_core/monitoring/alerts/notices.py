@@ -144,7 +144,8 @@ def links_of(alert: Alert, began: float, ended: float | None) -> dict[str, str]:
     end = ended and format_time(int(ended) + 1)
     rows = {"since": format_time(int(began) - 1), "until": end, **alert.log}
     links = {"Log": _path("log", rows)}
-    if RULES[alert.rule].replayable:
+    # The lab replays chains. It would show some other chain for a model that was called by name.
+    if RULES[alert.rule].replayable and alert.chain:
         since = format_time(int(began) - _LEAD_SECONDS)
         links["Replay"] = _path("lab", {"since": since, "until": end, "chain": alert.chain})
     return links

@@ -16,7 +16,8 @@ _LONGEST_LINE = 2000
 def markdown(report: IncidentReport, deliveries: Iterable[Delivery], address: str) -> str:
     """`address` is the dashboard's. Times are in UTC, since its readers may be anywhere."""
     incident = report.incident
-    facts = [f"Began {_moment(incident.began)}.", wording.state(incident, report.until)]
+    facts = [f"Began {_moment(incident.began)}.", f"Opened {_moment(incident.fired)}."]
+    facts.append(wording.state(incident, report.until))
     if acknowledged := incident.acknowledgement:
         facts.append(f"Acknowledged by {acknowledged.acknowledged_by}.")
     changes = [f"{_moment(each.time)}: {each.text}" for each in timeline.changes_before(report)]

@@ -50,9 +50,11 @@ def changes(report: IncidentReport) -> list[TimelineEntry]:
 
 
 def changes_before(report: IncidentReport) -> list[TimelineEntry]:
+    """Those that may have caused it. One made after its first alert is a response."""
+    fired = report.incident.fired
     # A budget's alert has no first failure, and dates its beginning back.
-    began = report.first_failure or report.incident.fired
-    return [entry for entry in changes(report) if entry.time < max(began, report.incident.began)]
+    began = max(min(report.first_failure or fired, fired), report.incident.began)
+    return [entry for entry in changes(report) if entry.time < began]
 
 
 def entries(report: IncidentReport, deliveries: Iterable[Delivery]) -> list[TimelineEntry]:

@@ -70,6 +70,8 @@ def saved(report: IncidentReport) -> list[str]:
 def cost(report: IncidentReport) -> list[str]:
     if not report.cost and not report.unpriced:
         return ["Nothing was spent in this time."]
+    if not report.cost:
+        return [f"The cost is unknown: {format.plural(report.unpriced, 'attempt')} had no price."]
     lines = [f"{format.money(report.cost)} was spent in this time."]
     if report.wasted:
         lines.append(f"{format.money(report.wasted)} of it went on attempts that gave no answer.")

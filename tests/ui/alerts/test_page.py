@@ -12,7 +12,7 @@ from atlas_core.store.alerts import Alerts
 from atlas_core.store.deliveries import Deliveries
 from atlas_core.store.destinations import StoredDestinations
 from atlas_core.store.keys import ProviderKeys
-from tests.support.app import eventually
+from tests.support.app import eventually, save_settings
 from tests.support.provider import chain_settings
 from tests.support.webhook import SECRET_PATH
 from tests.support.widgets import labelled
@@ -82,6 +82,15 @@ def test_an_incident_s_links_open_its_rows_and_its_replay(open_page, alert):
     assert not lab.exception and labelled(lab.selectbox, "Chain").value == "default"
 
 
+def test_a_model_that_is_called_by_name_has_no_replay(open_page, serve_provider):
+    settings = chain_settings(serve_provider(Fail("server")), retry={"max_attempts": 1})
+    with Atlas(settings) as atlas, suppress(errors.ProviderError):
+        atlas.text("a/model", "Hello")
+    (incident,) = eventually(Alerts(open_page.engine.db).open_incidents)
+    links = open_page("alerts", incident=incident.id).get("page_link")
+    assert [each.proto.page for each in links if each.proto.page != "alerts"] == ["log"]
+
+
 def test_an_incident_s_page_and_summary_keep_foreign_text_as_text(open_page, serve_provider):
     user = "<img src=x> | [a](http://e.example) @here"
     a = serve_provider(Fail("server"))
@@ -101,6 +110,23 @@ def test_an_incident_s_page_and_summary_keep_foreign_text_as_text(open_page, ser
     assert summary.startswith("# All models of chain default are failing\n")
     assert "- 1 of 1 request failed (100%)" in summary and "test saved revision" in summary
     assert not re.search(r"<img|\(http://e|@here|Private", summary)
+
+
+def test_a_change_made_in_response_is_not_listed_as_a_cause(open_page, serve_provider):
+    backup = serve_provider("Hi", Fail("quota"))
+    settings = chain_settings(serve_provider(Fail("quota")), backup)
+    open_page("alerts", settings)
+    with Atlas() as atlas:
+        atlas.text("default", "Hello")
+        (incident,) = eventually(Alerts(open_page.engine.db).open_incidents)
+        save_settings(settings.edited({("retry", "max_attempts"): 2}))
+        with pytest.raises(errors.ProviderError):
+            atlas.text("default", "Hello")
+    summary = open_page("alerts", incident=incident.id).code[0].value
+    before, _, timeline = summary.partition("## Timeline")
+    assert "1 of 2 requests failed" in before
+    assert "max_attempts" in timeline and "max_attempts" not in before
+    assert "The cost is unknown: 1 attempt had no price." in before and "$0.00" not in before
 
 
 def test_a_link_to_no_incident_says_so(open_page):
