@@ -31,7 +31,7 @@ _METHOD = (
     "One call through Atlas's own retry and fallback code, with every breaker closed. A healthy "
     f"model takes its median time of the last 7 days, or {ASSUMED_DURATION:g} s if it has none."
 )
-_TICK_STEPS = (0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
+_TICK_STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
 _MOST_TICKS = 6
 
 
