@@ -24,7 +24,14 @@ def verdict(health: Health, settings: Settings) -> str:
     if not backups:
         return "No chain is set up."
     if bare := [name for name, found in backups.items() if not found]:
-        return f"No backup is left for {wording.chains(bare)}."
+        theirs = {model for name in bare for model in settings.models_of(name)}
+        untried = [
+            tile.name
+            for tile in health.models
+            if tile.name in theirs and wording.is_untried(tile, health.now)
+        ]
+        advice = f" Probe {wording.listed(untried)}: an answer closes the breaker." * bool(untried)
+        return f"No backup is left for {wording.chains(bare)}.{advice}"
     if short := [
         name for name, found in health.failovers.items() if any(f.unserved for f in found)
     ]:

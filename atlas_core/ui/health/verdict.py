@@ -21,7 +21,7 @@ class Verdict(NamedTuple):
 
 def of(health: Health, settings: Settings) -> Verdict:
     """The worst thing that is true. It is green only where requests were answered lately."""
-    states, recent = health.states, health.recent
+    states, recent, is_delayed = health.states, health.recent, bool(impact.delays(health))
     if down := [
         chain
         for chain in settings.chains
@@ -30,10 +30,11 @@ def of(health: Health, settings: Settings) -> Verdict:
         return Verdict(theme.BAD, f"No model can answer for {wording.chains(down)}")
     if health.last_failure and (recent.error_rate or 0) > settings.alerts.error_rate:
         calm = health.now - health.last_failure
-        if calm > MINUTE and (health.last_request or 0) > health.last_failure:
+        if calm <= MINUTE or (health.last_request or 0) <= health.last_failure:
+            return Verdict(theme.BAD, "Requests are failing")
+        if not is_delayed:
             return Verdict(theme.WARNING, f"Requests were failing until {format.ago(calm)}")
-        return Verdict(theme.BAD, "Requests are failing")
-    if impact.delays(health):
+    if is_delayed:
         return Verdict(theme.WARNING, "Requests are delayed")
     if troubled := sum(state in OUT or state == "degraded" for state in states.values()):
         models = f"{format.plural(troubled, 'model')} {'has' if troubled == 1 else 'have'} problems"

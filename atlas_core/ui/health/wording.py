@@ -29,7 +29,11 @@ def note(tile: Tile, now: float) -> str:
     if breaker := tile.breaker:
         wait = breaker.probe_at - now
         due = f" · probe in {_seconds(wait)}" if wait > 0 else ""
-        return theme.kind(breaker.state.kind).label + due
+        if is_untried(tile, now):
+            due = " · waits for a call or a probe"
+        return (
+            "Test answered" if _passed_a_test(tile) else theme.kind(breaker.state.kind).label
+        ) + due
     if tile.state == "resting":
         return f"Rate limit · {_seconds(tile.rest_until - now)} more"
     if tile.state == "slow" and tile.slowdown:
@@ -74,6 +78,17 @@ def explanation(tile: Tile, now: float, zone: tzinfo) -> str:
         outcome = f"failed ({theme.kind(probe.kind).label})" if probe.failed else "was answered"
         sentences.append(f"A test request {outcome} {format.ago(now - probe.time)}.")
     return " ".join(sentences)
+
+
+def is_untried(tile: Tile, now: float) -> bool:
+    """Whether its breaker is open only for lack of a call, as an idle backup's stays for days."""
+    return tile.state == "open" and tile.breaker is not None and tile.breaker.probe_at <= now
+
+
+def _passed_a_test(tile: Tile) -> bool:
+    """Since its breaker opened. A drill leaves that open."""
+    opened = tile.breaker and tile.breaker.state.opened_at
+    return bool(opened and tile.probe and not tile.probe.failed and tile.probe.time > opened)
 
 
 def _commonest_failure(tile: Tile) -> str:

@@ -1,13 +1,14 @@
 """What the page concludes, from real traffic that is read some time later."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 
 from atlas_core import errors
 from atlas_core.providers.scripted import Fail
 from atlas_core.ui import theme
-from atlas_core.ui.health import backups, recovery, verdict
+from atlas_core.ui.health import backups, recovery, verdict, wording
 from tests.monitoring.conftest import Process
 from tests.support.app import save_settings
 from tests.support.provider import chain_settings
@@ -38,6 +39,36 @@ def test_the_verdict_is_about_now_whatever_the_span(server):
     assert seen() == seen(later=130) == (theme.BAD, "Requests are failing")
     server.send()
     assert seen(later=130) == (theme.WARNING, "Requests were failing until 2 minutes ago")
+
+
+def test_failures_that_are_over_do_not_hide_a_stall(server):
+    for provider in server.providers:
+        provider.script(Fail("server"), "Hi")
+    server.send(2)
+    server.send(1, "b/model")
+    health = server.health(later=130)
+    assert "were failing" in verdict.of(health, server.engine.settings).headline
+    a, b = health.providers
+    stalled = replace(a, models=(replace(a.models[0], state="stalled"),))
+    health = replace(health, providers=(stalled, b))
+    assert verdict.of(health, server.engine.settings).headline == "Requests are delayed"
+
+
+def test_an_idle_backup_whose_breaker_stays_open_says_how_to_close_it(server):
+    def seen(later):
+        health = server.health(later=later)
+        note = wording.note(health.models[1], health.now)
+        return note, backups.verdict(health, server.engine.settings)
+
+    server.providers[1].script(*[Fail("server")] * 5, "Hi")
+    server.send(5, "b/model")
+    assert seen(0)[1] == "No backup is left for chain default."
+    note, advice = seen(120)
+    assert note == "Server error · waits for a call or a probe" and "Probe b/model" in advice
+    server._portal.call(operate(server.engine).drill("default", "b/model"))
+    assert seen(120) == ("Test answered · waits for a call or a probe", advice)
+    server._portal.call(operate(server.engine).probe("b/model"))
+    assert "No backup is left" not in seen(120)[1]
 
 
 def test_a_backup_holds_only_while_its_latest_result_is_good(server):
