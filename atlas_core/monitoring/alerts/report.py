@@ -41,6 +41,7 @@ _OWN_KINDS = {
 class RevisionChanges(NamedTuple):
     revision: Revision
     changes: list[Change]
+    before: Settings
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -187,7 +188,7 @@ def _saves(db: Database, since: float, until: float) -> list[RevisionChanges]:
     first = history.get(number - 1).settings if number > 1 else Settings()
     earlier = [first, *(revision.settings for revision in revisions)]
     return [
-        RevisionChanges(revision, difference(before, revision.settings))
+        RevisionChanges(revision, difference(before, revision.settings), before)
         for before, revision in zip(earlier, revisions, strict=False)
     ]
 

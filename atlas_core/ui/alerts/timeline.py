@@ -8,6 +8,7 @@ from typing import NamedTuple
 from atlas_core.monitoring.alerts.report import IncidentReport, RevisionChanges
 from atlas_core.records.alerts import Alert, Delivery, Incident
 from atlas_core.settings.changes import Change, is_rate
+from atlas_core.settings.items import ITEM_TABLES
 from atlas_core.ui import theme
 from atlas_core.ui.text import shorten
 
@@ -115,9 +116,20 @@ def _in_bursts(ordered: Iterable[TimelineEntry]) -> Iterator[TimelineEntry]:
 
 
 def _saved(save: RevisionChanges) -> str:
-    described = [_described(change) for change in save.changes[:_NAMED]]
-    described += [f"and {len(save.changes) - _NAMED:,} more"] if save.changes[_NAMED:] else []
     revision = save.revision
+    old, new = save.before.to_dict(), revision.settings.to_dict()
+
+    def describe(change: Change) -> str:
+        table, *rest = change.path
+        if table in ITEM_TABLES and rest:
+            was_there, is_there = (rest[0] in each.get(table, {}) for each in (old, new))
+            if was_there != is_there:
+                return f"{'added' if is_there else 'removed'} {ITEM_TABLES[table]} “{rest[0]}”"
+        return _described(change)
+
+    described = list(dict.fromkeys(map(describe, save.changes)))
+    if more := described[_NAMED:]:
+        described[_NAMED:] = [f"and {len(more):,} more"]
     what = "; ".join(described) or "no difference"
     return f"{revision.author} saved revision {revision.number}: {what}."
 

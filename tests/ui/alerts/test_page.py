@@ -125,6 +125,7 @@ def test_a_change_made_in_response_is_not_listed_as_a_cause(open_page, serve_pro
     summary = open_page("alerts", incident=incident.id).code[0].value
     before, _, timeline = summary.partition("## Timeline")
     assert "1 of 2 requests failed" in before
+    assert before.count("added provider “a”") == 1 and "base_url" not in before
     assert "max_attempts" in timeline and "max_attempts" not in before
     assert "The cost is unknown: 1 attempt had no price." in before and "$0.00" not in before
 
