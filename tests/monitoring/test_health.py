@@ -70,7 +70,8 @@ def test_bad_requests_do_not_make_a_model_unhealthy(start, serve_provider):
 
 def test_a_model_has_recovered_after_a_run_of_answers(start, serve_provider):
     a = serve_provider(*["Hi"] * 10, *[Fail("server")] * 4, *["Hi"] * 10, Fail("server"))
-    server = start(chain_settings(a, retry=ONCE))
+    # On a busy machine, a probe would take one of the scripted replies.
+    server = start(chain_settings(a, retry=ONCE, hedging={"enabled": False}))
     server.send(14)
     back = server.engine.clock.now()
     server.send()

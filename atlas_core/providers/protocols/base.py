@@ -69,6 +69,8 @@ class WireProtocol:
     #: For people.
     label: str
 
+    #: What a base address usually ends with.
+    version_path: str = "/v1"
     #: Below the base address, given the model and whether to stream.
     path: Callable[[str, bool], str]
     encode: Callable[[Request, Target, bool], Json]

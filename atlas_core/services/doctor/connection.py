@@ -15,6 +15,7 @@ from atlas_core.events import Event, Scope, new_id
 from atlas_core.messages import EmbeddingRequest, Message, Request
 from atlas_core.providers.client import ProviderClient
 from atlas_core.providers.endpoint import Endpoint
+from atlas_core.providers.protocols.registry import protocol_named
 from atlas_core.providers.transport import NetworkTransport
 from atlas_core.resilience.breakers import Breakers
 from atlas_core.resilience.models import ModelStates
@@ -93,7 +94,7 @@ def likely_address(endpoint: Endpoint) -> str | None:
         path = given.path[: version.end()]
     else:
         usual = urlsplit(endpoint.preset.base_url or "").path
-        path = usual or given.path + ("/v1beta" if endpoint.protocol == "gemini" else "/v1")
+        path = usual or given.path + protocol_named(endpoint.protocol).version_path
     return None if path == given.path else given._replace(path=path).geturl()
 
 

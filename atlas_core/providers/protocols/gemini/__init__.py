@@ -32,6 +32,7 @@ _SERVER = ServerSide(
 PROTOCOL = WireProtocol(
     name="gemini",
     label="Gemini",
+    version_path="/v1beta",
     path=lambda model, stream: model_path(
         model, "streamGenerateContent?alt=sse" if stream else "generateContent"
     ),
