@@ -6,6 +6,7 @@ MARKERS = {
     "browser": "drives Chromium",
     "server": "starts a server program: PostgreSQL, nginx, llama.cpp or `atlas serve`",
     "slow": "starts processes, draws pages, waits in real time or computes for seconds",
+    "integration": "runs an engine, the simulator, a database or a mock server in its process",
     "quick": "has none of the other marks",
 }
 BY_FIXTURE = {
@@ -18,6 +19,16 @@ BY_FIXTURE = {
     "run_script": "slow",
     "start_callers": "slow",
 }
+INTEGRATION_FIXTURES = {
+    *("serve_provider", "serve_gateway", "site"),
+    *("virtual", "billed", "location", "sqlite_location"),
+}
+INTEGRATION_PATHS = (
+    "tests/monitoring/alerts/test_services.py",
+    "tests/services/test_settings_file.py",
+    "tests/simulation/test_attempter.py",
+    "tests/simulation/test_simulator.py",
+)
 #: A test whose own code uses one of these names starts a process.
 STARTS_A_PROCESS = {"run_atlas", "subprocess", "python"}
 SLOW_PATHS = (
@@ -48,4 +59,6 @@ def pytest_collection_modifyitems(items):
         if starts_a_process or item.nodeid.startswith(SLOW_PATHS):
             item.add_marker("slow")
         if not any(map(item.get_closest_marker, MARKERS)):
-            item.add_marker("quick")
+            by_fixture = INTEGRATION_FIXTURES.intersection(item.fixturenames)
+            integration = by_fixture or item.nodeid.startswith(INTEGRATION_PATHS)
+            item.add_marker("integration" if integration else "quick")
