@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from urllib.parse import urlencode
 
 from atlas_core.common import limits
 from atlas_core.errors import InvalidRequestError
@@ -44,11 +43,6 @@ def log_query(wanted: LogFilter) -> dict[str, str | list[str]]:
     if wanted.failed:
         query["show"] = "errors"
     return query
-
-
-def log_link(wanted: LogFilter) -> str:
-    """The path of the Log page that shows these rows."""
-    return f"/log?{urlencode(log_query(wanted), doseq=True, safe=':/')}".removesuffix("?")
 
 
 def read_query(query: Mapping[str, Sequence[str]], now: float) -> LogFilter:

@@ -1,10 +1,10 @@
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, urlencode
 
 import pytest
 
 from atlas_core.errors import InvalidRequestError
 from atlas_core.records.log_filter import LogFilter
-from atlas_core.records.log_links import log_link, parse_time, read_query
+from atlas_core.records.log_links import log_query, parse_time, read_query
 
 NOW = 1_800_000_000.0
 
@@ -21,11 +21,11 @@ def test_a_link_holds_the_whole_filter():
         pattern=7,
         failed=True,
     )
-    assert read_query(parse_qs(urlsplit(log_link(wanted)).query), NOW) == wanted
+    assert read_query(parse_qs(urlencode(log_query(wanted), doseq=True)), NOW) == wanted
 
 
 def test_a_requests_link_is_short():
-    assert log_link(LogFilter(run_id="abc")) == "/log?request=abc"
+    assert urlencode(log_query(LogFilter(run_id="abc")), doseq=True) == "request=abc"
 
 
 @pytest.mark.parametrize(
