@@ -65,6 +65,8 @@ def run_server(
     app: ASGIApp, listener: socket.socket, on_ready: Callable[[], None], grace: int
 ) -> bool:
     """Every serving process starts here, a worker too. Returns whether the app started."""
+    # A worker's socket arrives inheritable, and an MCP server would keep the port open.
+    listener.set_inheritable(False)
     config = uvicorn.Config(
         app,
         http="httptools",

@@ -1,10 +1,12 @@
 import asyncio
 import fcntl
+import socket
 import subprocess
 import sys
 import venv
 
 import pytest
+import uvloop
 
 from atlas_core.agents.tools.builtin import process, testing
 from tests.support.app import eventually
@@ -62,6 +64,15 @@ async def test_without_pytest_the_sample_still_runs_and_the_result_says_what_is_
     assert "pip install pytest" in await fail_then_fix(bench)
     (bench.context.workspace / "test_basket.py").write_text("def test_plain(): assert False")
     assert (await bench.use("run_tests")).startswith("No tests were found.\npytest is not")
+
+
+@pytest.mark.parametrize("run", [asyncio.run, uvloop.run])
+def test_the_tests_inherit_no_socket_on_any_loop(run, tmp_path):
+    code = "import os; print(sorted(os.listdir('/proc/self/fd')))"
+    with socket.socket() as listener:
+        listener.set_inheritable(True)
+        finished = run(process.run_python("-c", code, folder=tmp_path, timeout=60))
+    assert finished == process.Finished(0, "['0', '1', '2', '3']\n")  # 3 is the listing's own.
 
 
 async def test_no_secret_is_in_the_tests_environment(bench, workspace, monkeypatch):

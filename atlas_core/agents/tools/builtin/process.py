@@ -6,11 +6,14 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 _KEPT_BYTES = 128 * 1024
+_POLL_SECONDS = 0.02
 # Named one by one, since a secret can be in a variable of any name.
 _INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "TEMP", "SYSTEMROOT")
 _PYTHON = {
@@ -32,25 +35,6 @@ class Finished:
     output: str
 
 
-class _OutputCollector(asyncio.SubprocessProtocol):
-    """Tells the exit apart from the end of the output, which a child may hold open."""
-
-    def __init__(self) -> None:
-        self.output = bytearray()
-        self.exited = asyncio.Event()
-        self.ended = asyncio.Event()
-
-    def pipe_data_received(self, fd: int, data: bytes) -> None:
-        self.output += data
-        del self.output[:-_KEPT_BYTES]
-
-    def process_exited(self) -> None:
-        self.exited.set()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self.ended.set()
-
-
 async def run_python(
     *arguments: str,
     folder: Path,
@@ -60,35 +44,48 @@ async def run_python(
 ) -> Finished:
     """Run Atlas's own interpreter through `launcher`, with no secret in its environment."""
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    process, collector = await asyncio.get_running_loop().subprocess_exec(
-        _OutputCollector,
-        *(*launcher, sys.executable, *arguments),
+    # Not the loop's own subprocesses: uvloop's inherit this process's open files and sockets.
+    process = subprocess.Popen(
+        [*launcher, sys.executable, *arguments],
+        bufsize=0,
         cwd=folder,
         env={**inherited, **_PYTHON, **(variables or {})},
         stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,
     )
-    with contextlib.closing(process):
-        try:
-            await _wait(collector.exited, timeout)
-            status = process.get_returncode()
-        finally:
-            _kill_group(process)
-            await _wait(collector.ended, 2)
-    return Finished(status, collector.output.decode(errors="replace"))
+    output = bytearray()
+    reader = threading.Thread(target=_collect, args=(process.stdout, output), daemon=True)
+    try:
+        reader.start()
+        await _wait(lambda: process.poll() is not None, timeout)
+        status = process.returncode
+    finally:
+        _kill_group(process)
+        # A child that has left the group may hold the output open.
+        await _wait(lambda: process.poll() is not None and not reader.is_alive(), 2)
+    return Finished(status, output.decode(errors="replace"))
 
 
-async def _wait(event: asyncio.Event, seconds: float) -> None:
+def _collect(pipe: IO[bytes], output: bytearray) -> None:
+    with pipe:
+        while data := pipe.read(_KEPT_BYTES):
+            output += data
+            del output[:-_KEPT_BYTES]
+
+
+async def _wait(is_done: Callable[[], bool], seconds: float) -> None:
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(seconds):
-            await event.wait()
+            while not is_done():
+                await asyncio.sleep(_POLL_SECONDS)
 
 
-def _kill_group(process: asyncio.SubprocessTransport) -> None:
+def _kill_group(process: "subprocess.Popen[bytes]") -> None:
     # macOS refuses to signal a group in which only zombies are left.
     with contextlib.suppress(ProcessLookupError, PermissionError):
         if sys.platform == "win32":
             process.kill()
         else:
-            os.killpg(process.get_pid(), signal.SIGKILL)
+            os.killpg(process.pid, signal.SIGKILL)
