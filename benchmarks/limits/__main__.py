@@ -23,7 +23,9 @@ from benchmarks.limits import calls, chat, files, gateway, lab, pools, tools  # 
 from benchmarks.limits.cases import LIMITS, MIB, Refused
 
 MEMORY = 3 * 1024 * MIB
-SECONDS = 120
+CPU_SECONDS = 120
+#: For a trial that hangs. On a busy machine, the others take longer than their CPU time.
+SECONDS = 600
 _LONGEST_ERROR = 1_000
 
 
@@ -32,6 +34,7 @@ def _try(limit, size, home, pipe):
     os.environ.pop("ATLAS_DATABASE_URL", None)
     os.environ |= {"ATLAS_HOME": home, "no_proxy": "127.0.0.1"}
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
     resource.setrlimit(resource.RLIMIT_NOFILE, [resource.getrlimit(resource.RLIMIT_NOFILE)[1]] * 2)
     with ExitStack() as stack:
         attempt = limit.prepare(stack, size)
@@ -68,7 +71,8 @@ def trial(limit, size):
         process.join()
     if results.poll():
         return results.recv()
-    return "over the cap on time" if status is None else f"ended with status {status}", 0, 0
+    is_late = status in (None, -signal.SIGKILL)
+    return "over the cap on time" if is_late else f"ended with status {status}", 0, 0
 
 
 def main(words):

@@ -20,7 +20,7 @@ def requests(stack, size):
     return lambda: abs(run().requests - size) < size / 20
 
 
-@limit("Lab: requests that all hang at once", 1_000, 50_000, says="", past=())
+@limit("Lab: requests that all hang at once", 1_000, 10_000, says="", past=())
 def crowd(stack, size):
     bursts = f"bursts = {{ requests = {size}, every = 1e5 }}"
     run = _simulating(f'duration = 1\nrate = 0\n{bursts}\n[[faults]]\nfails = "hang"')

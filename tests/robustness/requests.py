@@ -42,7 +42,7 @@ _HI = {"role": "user", "content": "Hi"}
 
 def _answer(request):
     # The agents have no tools, but a protocol may have to declare those of a client's history.
-    tools = () if _INSTRUCTIONS in orjson.dumps(request.json).decode() else request.tools[:2]
+    tools = () if _INSTRUCTIONS in str(request.json) else request.tools[:2]
     calls = [Call(name, {"input": "x"}) for name in tools]
     return Say("{}", calls=calls, thinking="Hm", signature="c2ln")
 
