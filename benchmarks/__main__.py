@@ -4,7 +4,7 @@
     uv run --group peers python -m benchmarks calls gateway --rounds 3
 
 It needs Linux, whose /proc gives the other processes' CPU and memory. The gateway's part needs
-npm, and Node.js 22 or later as `node` or in NODE.
+npm, and Node.js as `node` or in NODE.
 """
 
 import argparse

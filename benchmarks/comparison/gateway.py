@@ -35,12 +35,14 @@ class Workload(NamedTuple):
     translated: bool = False
     #: The goal for Atlas's CPU, as a multiple of Portkey's.
     goal: float | None = None
+    #: Portkey is left out of these, since it answers every stream with an error.
+    streamed: bool = False
 
 
 def workloads() -> list[Workload]:
     return [
         Workload("a one-line prompt", one_line(), 32, goal=0.6),
-        Workload("a one-line prompt, streamed", one_line(stream=True), 32),
+        Workload("a one-line prompt, streamed", one_line(stream=True), 32, streamed=True),
         Workload("an agent's turn", agent_turn(), 4, goal=0.25),
         Workload("an agent's turn, translated", agent_turn(), 4, translated=True, goal=0.5),
     ]
@@ -63,8 +65,9 @@ def gateway(bench: Bench) -> Section:
                 name: stack.enter_context(start(bench, setup)) for name, start in starters.items()
             }
             for work in (each for each in works if each.translated == translated):
+                names = [name for name in servers if not (work.streamed and name == portkey)]
                 for round_ in range(-_WARM_UP_ROUNDS, bench.rounds):
-                    for name in in_turn(servers, round_):
+                    for name in in_turn(names, round_):
                         per_second, cost = measure(servers[name], work)
                         if round_ >= 0:
                             rate[work.name, name].append(per_second)
@@ -84,6 +87,8 @@ def gateway(bench: Bench) -> Section:
         [work.name.capitalize()]
         + [
             f"{median(cpu[work.name, name]) * 1e3:.2f} ms; {median(rate[work.name, name]):,.0f}/s"
+            if cpu[work.name, name]
+            else ""
             for name in starters
         ]
         for work in works
