@@ -223,7 +223,7 @@ def _what_next(outage: Outage, viewer: Viewer) -> None:
         if viewer.can(Role.ADMIN):
             st.page_link(
                 "pages/chains.py",
-                query_params={"tab": "Defaults"},
+                query_params={"tab": "Defaults", "settings": "all"},
                 label=f"Change the failure threshold (now {outage.threshold})",
                 icon=":material/tune:",
             )

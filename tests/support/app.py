@@ -116,7 +116,7 @@ def open_page(home):
     def open_page(name, settings=None, **query):
         if settings is not None:
             save_settings(settings)
-            open_page.engine.refresh()
+        open_page.engine.refresh()
         app = AppTest.from_file(str(paths.ROOT / "app.py"), default_timeout=PATIENCE)
         app.query_params.update(query)
         return app.switch_page(f"pages/{name}.py").run()

@@ -19,7 +19,8 @@ _TITLES = {"retry": "Retries", "hedging": "Hedging", "timeouts": "Timeouts"}
 def draw(draft: Draft, chain: str | None, models: Sequence[str]) -> None:
     """Edit a chain of `models` or, with None, the defaults."""
     with st.container(border=True, gap="xsmall", key="tune-controls"):
-        main, everything = st.tabs(["Main settings", "All settings"])
+        opened = "All settings" if st.query_params.get("settings") == "all" else None
+        main, everything = st.tabs(["Main settings", "All settings"], default=opened)
         with main, st.container(gap="xxsmall"):
             _starting_points(draft, chain)
             by_name = {parameter.name: parameter for parameter in PARAMETERS}
@@ -60,11 +61,18 @@ def _all_settings(draft: Draft, chain: str | None, models: Sequence[str]) -> Non
         st.caption("For this chain. Clear a value to follow the Defaults tab.")
         for name in ("fall_back_on_content_filter", "resume_streams"):
             fields.field(draft, path, ChainSettings, name)
+    else:
+        _breakers(draft, models)
     for table, title in _TITLES.items():
         st.markdown(f"**{title}**")
         schema, above = sliders.SCHEMAS[table], getattr(inherited, table)
         labels = sliders.LABELS
         fields.table(draft, (*path, table), schema, inherited=above, labels=labels, columns=2)
+    if chain:
+        _breakers(draft, models)
+
+
+def _breakers(draft: Draft, models: Sequence[str]) -> None:
     st.markdown("**Breaker, in all chains**")
     fields.table(draft, ("breaker",), BreakerSettings, columns=2)
     shared = (draft.preview() or draft.saved).breaker
