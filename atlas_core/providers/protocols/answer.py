@@ -199,31 +199,31 @@ class Decoder(ABC):
     def completion(self, request_id: str | None) -> Completion:
         """The answer, once its reason is known. Raises Fault where it is no answer."""
         self.finish_parts()
-        text = "".join(["".join(part.pieces) for part in self.parts if part.kind == "text"])
-        calls = [part for part in self.parts if part.kind == "call"]
+        text, kinds = "", set()
+        for part in self.parts:
+            kinds.add(part.kind)
+            if part.kind == "text":
+                text += "".join(part.pieces)
+        calls, native = "call" in kinds, "native" in kinds
         if self.refusal:
             raise Fault("content_filter", "".join(self.refusal), code="refusal")
         truncated = self.ending() == "length"
-        text = self._screened(text, truncated, bool(calls))
-        native = any(part.kind == "native" for part in self.parts)
+        text = self._screened(text, truncated, calls)
         # A gateway client that sets a limit expects to be told of it, as its provider would.
         sent = self._request.native
         cut_as_asked = truncated and sent and sent.parsed.max_output_tokens
         if cut_as_asked and self.reason != "model_context_window_exceeded":
             self.parts = [part for part in self.parts if part.kind != "call"]
         elif truncated and (calls or not (text or self.reason == "pause_turn")):
-            raise self._out_of_room(bool(calls))
+            raise self._out_of_room(calls)
         elif not (calls or native) and self.reason in ("tool_calls", "tool_use"):
             raise Fault("malformed_response", "The announced tool call is missing.", blameless=True)
         elif not (text or calls or native or self._may_be_empty()):
             raise Fault("malformed_response", "The answer is empty.")
         message = Message("assistant", parts=self._finished_parts())
-        rest = NativeEvents(self, self.events)
-        reply = (
-            NativeAnswer(message, self.body, rest)
-            if self.relayed and not self._screen.rewrites
-            else None
-        )
+        reply = None
+        if self.relayed and not self._screen.rewrites:
+            reply = NativeAnswer(message, self.body, NativeEvents(self, self.events))
         return Completion(message, self.usage, truncated, request_id, native=reply)
 
     def _screened(self, text: str, truncated: bool, has_calls: bool) -> str:
@@ -236,8 +236,9 @@ class Decoder(ABC):
                 own = "".join(part.pieces)
                 part.pieces, taken = [own[taken:]], max(taken - len(own), 0)
             self.parts.insert(0, PartBuilder("reasoning", [thoughts]))
-        shown = (part.pieces for part in self.parts if part.kind == "reasoning" and not text)
-        reasoning = "" if has_calls else "".join(map("".join, shown))
+        reasoning = ""
+        if not (text or has_calls):
+            reasoning = "".join("".join(p.pieces) for p in self.parts if p.kind == "reasoning")
         self._screen.check_whole(text, reasoning, truncated=truncated)
         return text
 
