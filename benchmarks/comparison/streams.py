@@ -29,9 +29,9 @@ def streams(bench: Bench) -> Section:
         direct = atlas._replace(url=setup.primary.removesuffix("/v1"))
         asyncio.run(delays(atlas, 1))
         for count in _STREAMS:
-            before = atlas.process.cpu()
+            before, began = atlas.process.cpu(), time.monotonic()
             through = asyncio.run(delays(atlas, count))
-            cpu = (atlas.process.cpu() - before) / STAMPED_SECONDS
+            cpu = (atlas.process.cpu() - before) / (time.monotonic() - began)
             bare = asyncio.run(delays(direct, count))
             added = _p99(through) - _p99(bare)
             rows.append(
