@@ -74,10 +74,14 @@ class Breakers:
             if self._shared:
                 self._unshared.setdefault(breaker.key, []).append(transition)
                 if len(self._unshared) > MOST_STATES:
-                    unused = next(
-                        (key for key in self._unshared if key not in self._breakers), None
-                    )
-                    self._unshared.pop(unused or BreakerKey(""), None)
+                    self._drop_one_unshared()
+
+    def _drop_one_unshared(self) -> None:
+        """Of a breaker that is not in use: a model that its provider does not know, if any."""
+        unused = [key for key in self._unshared if key not in self._breakers]
+        unknown = (key for key in unused if self._state_of(key).kind == "model_not_found")
+        if unused:
+            del self._unshared[next(unknown, unused[0])]
 
     async def confirm(self) -> None:
         """Learn what the database makes of this process's transitions, if it answers soon."""

@@ -2,6 +2,7 @@
 
 import gc
 import weakref
+from contextlib import nullcontext
 
 import pytest
 
@@ -13,11 +14,13 @@ from atlas_core.resilience.models import REMEMBERED_MODELS
 from atlas_core.store.breakers import BreakerRows
 
 
-async def test_made_up_model_names_leave_a_bounded_number_of_breakers(virtual):
+@pytest.mark.parametrize("sync_is_late", [False, True])
+async def test_made_up_model_names_leave_a_bounded_number_of_breakers(virtual, sync_is_late):
     world = virtual(lambda r: Fail("server" if r.model == "m" else "model_not_found"), "Fine.")
-    await world.traffic(5)
-    for number in range(3 * MOST_STATES):
-        await world.ask(target=f"a/made-up-{number}")
+    with world.engine.breakers._syncing if sync_is_late else nullcontext():
+        await world.traffic(5)
+        for number in range(3 * MOST_STATES):
+            await world.ask(target=f"a/made-up-{number}")
     world.engine.refresh()
     world.events.clear()
     gc.collect()
