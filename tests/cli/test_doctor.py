@@ -138,7 +138,9 @@ def test_at_a_terminal_it_asks_before_it_spends(serve_provider):
 
 
 def test_it_examines_a_real_server(llama):
-    providers = {"lab": llama.table() | {"models": {"smol": {"max_output_tokens": 32}}}}
+    # Sampled, this small model sometimes writes a JSON string up to its output limit.
+    model = {"max_output_tokens": 32, "params": {"temperature": 0}}
+    providers = {"lab": llama.table() | {"models": {"smol": model}}}
     save_settings(Settings.from_dict({"providers": providers}))
 
     done = run_atlas("doctor")

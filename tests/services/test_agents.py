@@ -11,7 +11,7 @@ from tests.support.provider import chain_settings
 from tests.support.services import holding
 
 
-def test_conversations_keys_budgets_and_spend_follow_a_rename(home, serve_provider):
+def test_conversations_keys_budgets_and_spend_follow_a_rename(location, serve_provider):
     agents = {"old": {"max_output_tokens": 300}, "other": {}}
     budgets = {"cap": daily(per="agent", only=["other", "old"], usd=0.7)}
     provider = serve_provider(costing(300))
