@@ -74,9 +74,8 @@ class Message:
         else:
             if _old_parts is None and (text or images or tool_calls):
                 raise TypeError("Give a Message either parts, or text, images and tool_calls.")
-            unchanged = parts is _old_parts
             own = tuple([TextPart(part) if isinstance(part, str) else part for part in parts])
-            unchanged = unchanged or (_old_parts is not None and _same(own, _old_parts))
+            unchanged = _old_parts is not None and _same(own, _old_parts)
             if len(own) == 1 and isinstance(own[0], ToolResult) and (unchanged or role == "tool"):
                 result, own = own[0], tuple(own[0].parts)
                 if not unchanged:

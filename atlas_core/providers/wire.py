@@ -122,11 +122,8 @@ def dig(value: Any, *path: str) -> Any:
 
 def count(value: Any, *path: str) -> int:
     """The count at `path`, or 0: an odd figure is no reason to lose an answer."""
-    for key in path:  # As `dig` does, without its call: a reply has eight counts.
-        if not isinstance(value, dict) or key not in value:
-            return 0
-        value = value[key]
-    return int(value) if isinstance(value, _NUMBER) and 0 < value <= _MOST_TOKENS else 0
+    number = dig(value, *path)
+    return int(number) if isinstance(number, _NUMBER) and 0 < number <= _MOST_TOKENS else 0
 
 
 def to_base64(data: bytes) -> str:
