@@ -14,7 +14,7 @@ ROOT = Path(__file__).parent.parent
 async def test_the_diagram_of_a_call_is_what_a_call_runs(serve_provider, monkeypatch):
     page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
     drawn = re.findall(r"^([\w.]+) +(\w+/\w+\.py) ", page, re.MULTILINE)
-    running, send = [], NetworkTransport.handle_async_request
+    running, send = [], NetworkTransport.send
 
     async def watched(transport, request):
         waiting = call
@@ -25,7 +25,7 @@ async def test_the_diagram_of_a_call_is_what_a_call_runs(serve_provider, monkeyp
         running.append(send.__code__)
         return await send(transport, request)
 
-    monkeypatch.setattr(NetworkTransport, "handle_async_request", watched)
+    monkeypatch.setattr(NetworkTransport, "send", watched)
     async with AsyncAtlas(chain_settings(serve_provider("Hi."))) as atlas:
         await (call := atlas.text("default", "Hi"))
 

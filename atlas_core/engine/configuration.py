@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-import httpx
 from sqlalchemy import make_url
 
 from atlas_core.engine.snapshot import Snapshot
@@ -12,6 +11,7 @@ from atlas_core.errors import SettingsConflictError
 from atlas_core.providers.base_models import with_base_models
 from atlas_core.providers.client import ProviderClient
 from atlas_core.providers.endpoint import Endpoint, resolve
+from atlas_core.providers.http import Transport
 from atlas_core.resilience.models import ModelStates
 from atlas_core.settings import Settings
 from atlas_core.store.cipher import known_secret_key
@@ -32,7 +32,7 @@ class Configuration:
         db: Database,
         given: Settings | None,
         environ: Mapping[str, str],
-        transport_for: Callable[[Endpoint], httpx.AsyncBaseTransport],
+        transport_for: Callable[[Endpoint], Transport],
     ) -> None:
         self.given = given
         self._db = db

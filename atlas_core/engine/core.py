@@ -10,8 +10,6 @@ from functools import cached_property
 from random import Random
 from typing import TYPE_CHECKING, Any, cast
 
-import httpx
-
 from atlas_core.agents.tools import Tool, Toolbox
 from atlas_core.budgets.ledger import Ledger
 from atlas_core.calls.middleware import CallStep, Middleware, MiddlewareStack
@@ -33,6 +31,7 @@ from atlas_core.messages import MediaRequest, OnDelta, Request
 from atlas_core.monitoring.tracing import Tracing
 from atlas_core.providers.client import ProviderClient
 from atlas_core.providers.endpoint import Endpoint
+from atlas_core.providers.http import Transport
 from atlas_core.providers.prices import ModelFacts
 from atlas_core.providers.transport import NetworkTransport
 from atlas_core.records.operations import Drain
@@ -68,7 +67,7 @@ class Engine:
         middleware: Iterable[Middleware] = (),
         listeners: Iterable[Listener] = (),
         location: Location | None = None,
-        transport_for: Callable[[Endpoint], httpx.AsyncBaseTransport] | None = None,
+        transport_for: Callable[[Endpoint], Transport] | None = None,
         clock: Clock | None = None,
         environ: Mapping[str, str] = os.environ,
     ) -> None:
@@ -337,7 +336,7 @@ class Engine:
 
         return self._running.run(self.middleware.wrap("call", call)(step))
 
-    def _own_transport(self, endpoint: Endpoint) -> httpx.AsyncBaseTransport:
+    def _own_transport(self, endpoint: Endpoint) -> Transport:
         return self.sandbox if endpoint.scripted else self._transport
 
     def _publish_in_flight(self) -> None:

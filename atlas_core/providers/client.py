@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 
-import httpx
-
 from atlas_core.errors import ProviderError
 from atlas_core.messages import (
     Completion,
@@ -22,6 +20,7 @@ from atlas_core.providers.clouds import CloudRequest
 from atlas_core.providers.endpoint import Endpoint
 from atlas_core.providers.exchange import ProviderExchange
 from atlas_core.providers.hints import RefusedHints
+from atlas_core.providers.http import Transport
 from atlas_core.providers.listing import ModelInfo, Voice, gather, read_model, read_voice
 from atlas_core.providers.outgoing import hint_paths, write_request
 from atlas_core.providers.protocols.base import Target, WireProtocol
@@ -42,7 +41,7 @@ class ProviderClient:
     and cancelling it closes the connection.
     """
 
-    def __init__(self, endpoint: Endpoint, transport: httpx.AsyncBaseTransport) -> None:
+    def __init__(self, endpoint: Endpoint, transport: Transport) -> None:
         self.endpoint = endpoint
         self._protocol = protocol_named(endpoint.protocol)
         self._refused = RefusedHints()
@@ -147,7 +146,7 @@ class ProviderClient:
         )
         sent = self._exchange.request(path, connect_timeout, body)
         if headers:
-            sent.headers.update(headers)
+            sent.set_headers(headers)
         decoder = protocol.decoder(target.source, on_delta, request)
         try:
             answer = await self._exchange.answer(sent, model, decoder, streamed=streamed)

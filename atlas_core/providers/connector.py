@@ -10,9 +10,9 @@ from typing import Any
 from weakref import WeakSet
 
 import aiohttp
-import httpx
 
 from atlas_core.common import forks
+from atlas_core.providers.http import ConnectionLostError
 
 #: What aiohttp raises when a connection fails, or carries something other than HTTP.
 NETWORK_ERRORS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
@@ -33,7 +33,7 @@ def _open_socket(address: aiohttp.AddrInfoType) -> socket.socket:
     return opened
 
 
-class StaleConnectionError(httpx.ReadError):
+class StaleConnectionError(ConnectionLostError):
     """A connection from the pool had been dropped by the other side while it was idle."""
 
 
@@ -60,7 +60,7 @@ class TrackingConnector(aiohttp.TCPConnector):
     async def middleware(
         self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
     ) -> aiohttp.ClientResponse:
-        """Raises `httpx.ReadError` where the request may have reached the server.
+        """Raises `ConnectionLostError` where the request may have reached the server.
 
         That also keeps aiohttp from repeating a GET by itself.
         """
@@ -78,6 +78,6 @@ class TrackingConnector(aiohttp.TCPConnector):
             )
             if reused and dropped and time.monotonic() - since < _STALE_RESET_SECONDS:
                 raise StaleConnectionError(message) from error
-            raise httpx.ReadError(message) from error
+            raise ConnectionLostError(message) from error
         finally:
             self._connected.pop(request, None)

@@ -2,10 +2,10 @@
 
 import asyncio
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import TypeVar, cast
+from typing import TypeVar
 
 import httpx
 
@@ -18,6 +18,7 @@ from atlas_core.providers.endpoint import Endpoint
 from atlas_core.providers.faults.classify import classify
 from atlas_core.providers.faults.errors import KEPT_BYTES, ErrorMaker, decode_body, request_id
 from atlas_core.providers.faults.fault import Fault, ReportedFault
+from atlas_core.providers.http import ConnectionLostError, HttpRequest, HttpResponse, Transport
 from atlas_core.providers.protocols.answer import Decoder
 from atlas_core.providers.protocols.base import WireProtocol
 from atlas_core.providers.rate_limits import read_rate_limits
@@ -31,15 +32,11 @@ T = TypeVar("T")
 _WAIT_FOR_USAGE = 1.5
 _WAIT_FOR_END = 0.25
 
-_url = lru_cache(maxsize=1024)(httpx.URL)
-
 
 class ProviderExchange:
     """Sends one provider's requests, and reads their replies."""
 
-    def __init__(
-        self, endpoint: Endpoint, protocol: WireProtocol, transport: httpx.AsyncBaseTransport
-    ) -> None:
+    def __init__(self, endpoint: Endpoint, protocol: WireProtocol, transport: Transport) -> None:
         self._base_url = endpoint.base_url
         self._query = endpoint.query
         self._secrets = endpoint.secrets
@@ -51,10 +48,8 @@ class ProviderExchange:
         needed = is_real or not endpoint.sign_in
         self._auth = AUTH_SCHEMES[scheme](endpoint) if needed else AuthScheme()
         self.errors = ErrorMaker(endpoint.name, endpoint.secrets, self._auth.secrets)
-        headers = {"user-agent": "atlas", "accept-encoding": "gzip"}
-        headers |= {**protocol.headers, **self._auth.headers, **endpoint.headers}
-        self._headers = httpx.Headers(headers)
-        self._json_headers = httpx.Headers(headers | {"content-type": "application/json"})
+        self._headers = {"user-agent": "atlas", "accept-encoding": "gzip"}
+        self._headers |= {**protocol.headers, **self._auth.headers, **endpoint.headers}
 
     def request(
         self,
@@ -62,39 +57,28 @@ class ProviderExchange:
         connect_timeout: float | None,
         body: Json | None = None,
         upload: tuple[str, bytes, str] | None = None,
-    ) -> httpx.Request:
+    ) -> HttpRequest:
         """A GET, a POST of `body` as JSON, or a POST of it as a form beside a file."""
         if self._query:
             path += f"{'&' if '?' in path else '?'}{self._query}"
         try:
-            url = _url(self._base_url + path)
+            url = _encoded(self._base_url + path)
         except (httpx.InvalidURL, ValueError) as error:
             raise self.errors.without_reply("connection", f"base_url: {error}", None) from None
-        extensions = {"timeout": {"connect": connect_timeout}}
+        headers = self._headers.copy()
         if body is None:
-            return httpx.Request("GET", url, headers=self._headers, extensions=extensions)
+            return HttpRequest("GET", url, headers, b"", connect_timeout)
         if upload:
-            form, files = map_strings(body, fix_surrogates), {"file": upload}
-            return httpx.Request(
-                "POST", url, headers=self._headers, data=form, files=files, extensions=extensions
-            )
-        try:
-            content = dumps(body)
-        except (TypeError, ValueError, RecursionError) as error:
-            raise InvalidRequestError(f"The request cannot be written as JSON: {error}") from None
-        # Given a stream, httpx skips working out the headers that a transport adds anyway.
-        stream = httpx.ByteStream(content)
-        request = httpx.Request(
-            "POST", url, headers=self._json_headers, stream=stream, extensions=extensions
-        )
-        request.read()
-        return request
+            headers["content-type"], content = _form(body, upload)
+        else:
+            headers["content-type"], content = "application/json", _json(body)
+        return HttpRequest("POST", url, headers, content, connect_timeout)
 
     async def answer(
-        self, request: httpx.Request, model: str, decoder: Decoder, *, streamed: bool
+        self, request: HttpRequest, model: str, decoder: Decoder, *, streamed: bool
     ) -> Completion:
         response = await self._send(request, model)
-        headers = _plain(response.headers)
+        headers = response.headers
         decoder.server = headers.get("server", "")
         expects_events = "event-stream" in headers.get("content-type", "")
         reader = AnswerReader(decoder, expects_events=expects_events)
@@ -106,33 +90,33 @@ class ProviderExchange:
         except (Fault, ReportedFault) as fault:
             error = self._error(fault, model, request, response, reader.evidence, decoder.usage)
         finally:
-            await _body(response).aclose()
+            response.close()
         raise error
 
     async def fetch(
-        self, request: httpx.Request, model: str | None, read: Callable[[bytes, str], T]
+        self, request: HttpRequest, model: str | None, read: Callable[[bytes, str], T]
     ) -> tuple[T, str | None, RateLimitStatus | None]:
         """What `read` makes of the whole body and its media type, and what the headers say."""
         response = await self._send(request, model)
         body = bytearray()
         try:
             if await _read_all(response, body.extend):
-                raise Fault("connection", "The connection closed before the reply ended.")
-            headers = _plain(response.headers)
+                raise ConnectionLostError
+            headers = response.headers
             media_type = headers.get("content-type", "").partition(";")[0].strip()
             content = read(bytes(body), media_type.lower())
             return content, self._request_id(headers), read_rate_limits(headers)
         except (Fault, ReportedFault) as fault:
             error = self._error(fault, model, request, response, bytes(body[:KEPT_BYTES]), None)
         finally:
-            await _body(response).aclose()
+            response.close()
         raise error
 
     async def sign_in(self) -> None:
         """Raises the error that a request would, if there are no credentials. It sends nothing."""
         await self._authorize(self.request("/", None), None)
 
-    async def _authorize(self, request: httpx.Request, model: str | None) -> None:
+    async def _authorize(self, request: HttpRequest, model: str | None) -> None:
         if self._problem:
             raise self.errors.without_reply("auth", self._problem, model)
         try:
@@ -140,25 +124,22 @@ class ProviderExchange:
         except Fault as fault:
             raise self.errors.without_reply(fault.kind, fault.message, model) from None
 
-    async def _send(self, request: httpx.Request, model: str | None) -> httpx.Response:
+    async def _send(self, request: HttpRequest, model: str | None) -> HttpResponse:
         """A response whose status is a success, with its body still to be read."""
         await self._authorize(request, model)
         try:
-            response = await self._transport.handle_async_request(request)
-        except httpx.RequestError as failure:
-            # A copy, since the original and its causes hold the request with its key.
-            cause = type(failure)(self.errors.scrub(str(failure)))
+            response = await self._transport.send(request)
+        except Fault as fault:
+            error = self.errors.without_reply(fault.kind, fault.message, model, fault.code)
         else:
-            if 200 <= response.status_code < 300:
+            if 200 <= response.status < 300:
                 return self._cloud.response(response) if self._cloud else response
-            raise await self._refusal(model, request, response)
-        kind = "timeout" if isinstance(cause, httpx.ReadTimeout) else "connection"
-        # The request went out, so the provider may bill for it.
-        code = "cut" if isinstance(cause, httpx.ReadError) else None
-        raise self.errors.without_reply(kind, str(cause), model, code=code) from cause
+            error = await self._refusal(model, request, response)
+        # Not within the handler, since the fault's causes hold the request with its key.
+        raise error
 
     async def _refusal(
-        self, model: str | None, request: httpx.Request, response: httpx.Response
+        self, model: str | None, request: HttpRequest, response: HttpResponse
     ) -> ProviderError:
         body = bytearray()
         try:
@@ -166,12 +147,12 @@ class ProviderExchange:
         except Fault:
             pass  # The status still says what happened.
         finally:
-            await _body(response).aclose()
+            response.close()
         raw = bytes(body)
-        if response.status_code >= 400:
+        if response.status >= 400:
             said = _error_body(raw)
             said = self._cloud.error_body(response.headers, said) if self._cloud else said
-            fault = classify(response.status_code, response.headers, said, request)
+            fault = classify(response.status, response.headers, said, request)
             if fault.kind == "auth":
                 self._auth.rejected()
         else:
@@ -184,25 +165,38 @@ class ProviderExchange:
         self,
         fault: Fault | ReportedFault,
         model: str | None,
-        request: httpx.Request,
-        response: httpx.Response,
+        request: HttpRequest,
+        response: HttpResponse,
         raw: bytes,
         usage: Usage | None,
     ) -> ProviderError:
         if isinstance(fault, ReportedFault):
-            fault = classify(response.status_code, response.headers, fault.body, request)
+            fault = classify(response.status, response.headers, fault.body, request)
         if fault.kind == "connection":
             return self.errors.without_reply(fault.kind, fault.message, model, code="cut")
         return self.errors.from_reply(fault, model, request, response, raw, usage)
 
-    def _request_id(self, headers: dict[str, str]) -> str | None:
+    def _request_id(self, headers: Mapping[str, str]) -> str | None:
         found = request_id(headers)
-        return found and mask(found, self._secrets)
+        return found and mask(fix_surrogates(found), self._secrets)
 
 
-def _plain(headers: httpx.Headers) -> dict[str, str]:
-    """httpx searches all headers, and raises, for each one that is absent."""
-    return {name.decode("latin-1").lower(): value.decode("latin-1") for name, value in headers.raw}
+@lru_cache(maxsize=1024)
+def _encoded(url: str) -> str:
+    return str(httpx.URL(url))
+
+
+def _json(body: Json) -> bytes:
+    try:
+        return dumps(body)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidRequestError(f"The request cannot be written as JSON: {error}") from None
+
+
+def _form(fields: Json, file: tuple[str, bytes, str]) -> tuple[str, bytes]:
+    """The media type and the content of a multipart form."""
+    form = httpx.Request("POST", "", data=map_strings(fields, fix_surrogates), files={"file": file})
+    return form.headers["content-type"], form.read()
 
 
 def _error_body(raw: bytes) -> object:
@@ -212,12 +206,7 @@ def _error_body(raw: bytes) -> object:
     return decode_body(raw)
 
 
-def _body(response: httpx.Response) -> httpx.AsyncByteStream:
-    """Read directly: the response's own iterators cost more than decoding the chunks does."""
-    return cast(httpx.AsyncByteStream, response.stream)
-
-
-async def _read_answer(response: httpx.Response, reader: AnswerReader, streamed: bool) -> bool:
+async def _read_answer(response: HttpResponse, reader: AnswerReader, streamed: bool) -> bool:
     """Whether the connection broke. A server that lingers after its answer is not waited for."""
     if not streamed:
         return await _read_all(response, reader.feed)
@@ -245,19 +234,16 @@ async def _read_answer(response: httpx.Response, reader: AnswerReader, streamed:
 
 
 async def _read_all(
-    response: httpx.Response, feed: Callable[[bytes], object], limit: int = REPLY_BYTES
+    response: HttpResponse, feed: Callable[[bytes], object], limit: int = REPLY_BYTES
 ) -> bool:
     """Whether the connection broke before the body's end."""
-    chunks = aiter(_body(response))
     size = 0
     while True:
         try:
-            chunk = await anext(chunks, None)
-        except httpx.DecodingError as error:
-            raise Fault("malformed_response", str(error)) from None
-        except httpx.TransportError:
+            chunk = await response.read()
+        except ConnectionLostError:
             return True
-        if chunk is None:
+        if not chunk:
             return False
         size += len(chunk)
         if size > limit:

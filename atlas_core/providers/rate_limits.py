@@ -14,7 +14,7 @@ _SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def read_rate_limits(headers: Mapping[str, str]) -> RateLimitStatus | None:
-    """`headers` have lower-case names. None where they say nothing."""
+    """None where the headers say nothing."""
     if "x-ratelimit-remaining-requests" in headers or "x-ratelimit-remaining-tokens" in headers:
         pattern, tokens = "x-ratelimit-{1}-{0}", "tokens"
     elif "anthropic-ratelimit-requests-remaining" in headers:

@@ -7,6 +7,7 @@ from atlas_core.messages import Completion
 from atlas_core.providers.faults.errors import decode_body
 from atlas_core.providers.faults.fault import Fault, ReportedFault
 from atlas_core.providers.faults.report import read_report
+from atlas_core.providers.http import ConnectionLostError
 from atlas_core.providers.protocols.answer import Decoder
 from atlas_core.providers.sse import BARE, EventParser
 from atlas_core.providers.wire import Json, as_object, loads
@@ -129,7 +130,7 @@ class AnswerReader:
             for name, data in self._events.flush():
                 self._event(name, data, ended=False)
         elif cut and not self._expects_events:
-            raise Fault("connection", "The connection closed before the reply ended.")
+            raise ConnectionLostError
         elif not cut and (self._is_document or not self._expects_events):
             self._document()
         if not self.decoder.reason:

@@ -1,11 +1,11 @@
-"""httpx's transport interface on aiohttp's connections, whose pool stays cheap under load."""
+"""Sends requests over the network, on aiohttp's connections."""
 
 import asyncio
 import os
 import ssl
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, Awaitable
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import aiohttp
 import httpx
@@ -17,6 +17,8 @@ from atlas_core.providers.connector import (
     TrackingConnector,
     is_decoding_error,
 )
+from atlas_core.providers.faults.fault import Fault
+from atlas_core.providers.http import ConnectionLostError, HttpRequest, HttpResponse
 from atlas_core.providers.proxies import proxy_for
 
 _REMEMBERED_ROUTES = 1024
@@ -29,14 +31,11 @@ class _Sessions(NamedTuple):
     unpooled: aiohttp.ClientSession
 
 
-class NetworkTransport(httpx.AsyncBaseTransport):
+class NetworkTransport:
     """Sends requests with no redirect, cookie, netrc or queue. Bodies arrive decompressed.
 
     Proxies and certificate authorities come from the environment. A request is repeated only if
     its pooled connection was stale, and then once, on a new connection.
-
-    Raises `httpx.ConnectError` or `httpx.ConnectTimeout` if the request was not sent, and
-    `httpx.ReadError` if it may have reached the server.
     """
 
     def __init__(self) -> None:
@@ -45,21 +44,29 @@ class NetworkTransport(httpx.AsyncBaseTransport):
         ] = {}
         self._routes: dict[str, tuple[URL, URL | None, ssl.SSLContext | bool]] = {}
 
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    async def send(self, request: HttpRequest) -> HttpResponse:
         loop = asyncio.get_running_loop()
         if loop not in self._sessions:
             lifetime = self._open_sessions(loop)
             self._sessions[loop] = (await anext(lifetime), lifetime)
         sessions = self._sessions[loop][0]
         try:
-            reply = await self._send(sessions.pooled, request)
-        except StaleConnectionError:
-            # The pool's other connections have been idle as long, and may all be stale.
-            reply = await self._send(sessions.unpooled, request)
-        response = httpx.Response(reply.status, headers=reply.raw_headers, stream=_Body(reply))
-        if "content-encoding" in reply.headers:
-            del response.headers["content-encoding"]
-        return response
+            try:
+                return _NetworkResponse(await self._request(sessions.pooled, request))
+            except StaleConnectionError:
+                # The pool's other connections have been idle as long, and may all be stale.
+                return _NetworkResponse(await self._request(sessions.unpooled, request))
+        except TimeoutError as error:
+            message = f"No connection within {request.connect_timeout} s."
+            raise Fault("connection", message) from error
+        except (*NETWORK_ERRORS, ValueError) as error:
+            raise Fault("connection", str(error) or type(error).__name__) from error
 
     async def aclose(self) -> None:
         for loop, (_, lifetime) in list(self._sessions.items()):
@@ -68,26 +75,20 @@ class NetworkTransport(httpx.AsyncBaseTransport):
             elif loop.is_running():
                 asyncio.run_coroutine_threadsafe(lifetime.aclose(), loop)
 
-    async def _send(
-        self, session: aiohttp.ClientSession, request: httpx.Request
-    ) -> aiohttp.ClientResponse:
-        connect = request.extensions.get("timeout", {}).get("connect")
-        try:
-            url, proxy, context = self._route(str(request.url))
-            return await session.request(
-                request.method,
-                url,
-                headers=[(k.decode(), v.decode()) for k, v in request.headers.raw],
-                data=await request.aread() or None,
-                allow_redirects=False,
-                proxy=proxy,
-                ssl=context,
-                timeout=_timeout(connect),
-            )
-        except TimeoutError as error:
-            raise httpx.ConnectTimeout(f"No connection within {connect} s.") from error
-        except (*NETWORK_ERRORS, ValueError) as error:
-            raise httpx.ConnectError(str(error) or type(error).__name__) from error
+    def _request(
+        self, session: aiohttp.ClientSession, request: HttpRequest
+    ) -> Awaitable[aiohttp.ClientResponse]:
+        url, proxy, context = self._route(request.url)
+        return session.request(
+            request.method,
+            url,
+            headers=request.headers,
+            data=request.content or None,
+            allow_redirects=False,
+            proxy=proxy,
+            ssl=context,
+            timeout=_timeout(request.connect_timeout),
+        )
 
     async def _open_sessions(self, loop: asyncio.AbstractEventLoop) -> AsyncGenerator[_Sessions]:
         """A generator, because a loop that ends closes those, and with it the connections."""
@@ -137,20 +138,19 @@ def _session(*, reuse: bool) -> aiohttp.ClientSession:
     )
 
 
-class _Body(httpx.AsyncByteStream):
+class _NetworkResponse(HttpResponse):
     def __init__(self, reply: aiohttp.ClientResponse) -> None:
+        super().__init__(reply.status, reply.headers)
         self._reply = reply
 
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        read = self._reply.content.readany
+    async def read(self) -> bytes:
         try:
-            while chunk := await read():
-                yield chunk
+            return await self._reply.content.readany()
         except NETWORK_ERRORS as error:
             if is_decoding_error(error):
-                raise httpx.DecodingError("The reply cannot be decompressed.") from error
-            raise httpx.ReadError("The connection closed before the reply ended.") from error
+                raise Fault("malformed_response", "The reply cannot be decompressed.") from None
+            raise ConnectionLostError from None
 
-    async def aclose(self) -> None:
+    def close(self) -> None:
         # A body that was read to its end has given its connection back to the pool already.
         self._reply.close()

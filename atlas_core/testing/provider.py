@@ -4,10 +4,9 @@ import math
 import threading
 from contextvars import ContextVar
 
-import httpx
-
 from atlas_core.providers.auth import NoNetwork
 from atlas_core.providers.endpoint import Endpoint
+from atlas_core.providers.http import HttpRequest, HttpResponse, Transport
 from atlas_core.providers.liveness import LIVENESS_PROMPT
 from atlas_core.providers.scripted import Received, ScriptedProvider, Step
 from atlas_core.providers.scripted.steps import Pause
@@ -26,7 +25,7 @@ class SkippingProvider(ScriptedProvider):
         super().__init__(*steps)
         self._clock = clock
 
-    def transport_for(self, endpoint: Endpoint) -> httpx.AsyncBaseTransport:
+    def transport_for(self, endpoint: Endpoint) -> Transport:
         return _NamedTransport(self, endpoint.name)
 
     def next_step(self, received: Received) -> Step:
@@ -42,11 +41,11 @@ class SkippingProvider(ScriptedProvider):
             await self._clock.sleep(pause)
 
 
-class _NamedTransport(httpx.AsyncBaseTransport, NoNetwork):
+class _NamedTransport(NoNetwork):
     def __init__(self, provider: SkippingProvider, name: str) -> None:
         self._provider = provider
         self._name = name
 
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+    async def send(self, request: HttpRequest) -> HttpResponse:
         _PROVIDER.set(self._name)
-        return await self._provider.handle_async_request(request)
+        return await self._provider.send(request)

@@ -7,10 +7,11 @@ from decimal import Decimal
 from functools import cache
 from random import Random
 
-import httpx
 import orjson
 
+from atlas_core.providers.http import ConnectionLostError, HttpResponse
 from atlas_core.providers.liveness import LIVENESS_PROMPT
+from tests.support.transport import StreamedResponse, json_response
 from tests.support.virtual import PRICES, VirtualWorld
 
 _PIECE_TOKENS = 50
@@ -49,7 +50,7 @@ def _characters(alphabet):
 HUNG = Habit(queued=math.inf)
 
 
-class BillingProvider(httpx.AsyncBaseTransport):
+class BillingProvider:
     """Chat Completions. It stops a stream whose client has left, and finishes any other answer."""
 
     def __init__(self, clock, habit):
@@ -61,10 +62,10 @@ class BillingProvider(httpx.AsyncBaseTransport):
         read, written = (Decimal(str(price)) for price in PRICES.values())
         return (self.input_tokens * read + self.output_tokens * written) / 1_000_000
 
-    async def handle_async_request(self, request):
+    async def send(self, request):
         body = orjson.loads(request.content or b"{}")
         if not body:
-            return httpx.Response(200, json={"data": []})
+            return json_response({"data": []})
         prompt = "".join(message["content"] for message in body["messages"])
         habit = self.habit
         if prompt == LIVENESS_PROMPT and habit != HUNG:
@@ -79,17 +80,17 @@ class BillingProvider(httpx.AsyncBaseTransport):
         self.input_tokens += usage["prompt_tokens"]
         ending = {"usage": usage} if habit.reports_usage else {}
         if body.get("stream") and not habit.lost:
-            events = _Events(self._stream(habit, total, ending))
-            return httpx.Response(200, headers={"content-type": "text/event-stream"}, stream=events)
+            events = _events(self._stream(habit, total, ending))
+            return StreamedResponse(200, {"content-type": "text/event-stream"}, events)
         self.output_tokens += total
         await self.clock.sleep(habit.lost_at if habit.lost else total / habit.rate)
         if habit.lost == "reset":
-            raise httpx.ReadError("The connection closed with no reply.")
+            raise ConnectionLostError("The connection closed with no reply.")
         if habit.lost:
-            return httpx.Response(habit.lost, text="<html><title>Gateway Time-out</title></html>")
+            return HttpResponse(habit.lost, {}, b"<html><title>Gateway Time-out</title></html>")
         text = habit.text(0, max(1, total - habit.unseen))
         choice = {"message": {"content": text}, "finish_reason": "stop"}
-        return httpx.Response(200, json={"choices": [choice], **ending})
+        return json_response({"choices": [choice], **ending})
 
     async def _stream(self, habit, total, ending):
         unseen = min(habit.unseen, total - 1)
@@ -98,7 +99,7 @@ class BillingProvider(httpx.AsyncBaseTransport):
             tokens = min(_PIECE_TOKENS, total - done)
             await self._generate(tokens, habit.rate)
             if number == habit.cut_after:
-                raise httpx.ReadError("The connection closed before the reply ended.")
+                raise ConnectionLostError("The connection closed before the reply ended.")
             yield {"choices": [{"delta": {"content": habit.text(done - unseen, tokens)}}]}
         yield {"choices": [{"delta": {}, "finish_reason": "stop"}], **ending}
 
@@ -110,14 +111,10 @@ class BillingProvider(httpx.AsyncBaseTransport):
             self.output_tokens += round((self.clock.monotonic() - began) * rate)
 
 
-class _Events(httpx.AsyncByteStream):
-    def __init__(self, events):
-        self._events = events
-
-    async def __aiter__(self):
-        async for event in self._events:
-            yield b"data: %s\n\n" % orjson.dumps(event)
-        yield b"data: [DONE]\n\n"
+async def _events(events):
+    async for event in events:
+        yield b"data: %s\n\n" % orjson.dumps(event)
+    yield b"data: [DONE]\n\n"
 
 
 class BilledWorld(VirtualWorld):
@@ -129,7 +126,7 @@ class BilledWorld(VirtualWorld):
         self.cap = Decimal(str(usd))
         for provider, habit in zip(self.providers.values(), habits, strict=True):
             provider.billing = BillingProvider(self.clock, habit)
-            provider.handle_async_request = provider.billing.handle_async_request
+            provider.send = provider.billing.send
 
     @property
     def bill(self):

@@ -10,15 +10,16 @@ from atlas_core.providers.listing import ModelInfo, Voice
 from atlas_core.providers.scripted import Fail
 from tests.providers.wires import client_for
 from tests.support.provider import PROTOCOLS
+from tests.support.transport import FunctionTransport, json_response
 
 
 def paged(pages, **settings):
     """A client of a server that has just these pages, by path and query."""
 
     def answer(request):
-        return httpx.Response(200, json=pages[request.url.raw_path.decode()])
+        return json_response(pages[httpx.URL(request.url).raw_path.decode()])
 
-    return client_for(httpx.MockTransport(answer), **settings)
+    return client_for(FunctionTransport(answer), **settings)
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
@@ -89,12 +90,12 @@ async def test_odd_lists_are_read(body, ids):
 
 async def test_a_list_that_never_ends_or_never_comes_is_given_up(monkeypatch):
     def endless(request):
-        last = request.url.params.get("after_id", "") + "a"
-        return httpx.Response(200, json={"data": [{"id": last}], "has_more": True, "last_id": last})
+        last = httpx.URL(request.url).params.get("after_id", "") + "a"
+        return json_response({"data": [{"id": last}], "has_more": True, "last_id": last})
 
     with pytest.raises(ProviderError, match="over 200 pages"):
-        await client_for(httpx.MockTransport(endless)).models()
+        await client_for(FunctionTransport(endless)).models()
     monkeypatch.setattr(listing, "_LISTING_SECONDS", 0.01)
     with pytest.raises(ProviderError, match="did not come") as caught:
-        await client_for(httpx.MockTransport(lambda request: asyncio.Event().wait())).models()
+        await client_for(FunctionTransport(lambda request: asyncio.Event().wait())).models()
     assert caught.value.kind == "timeout"

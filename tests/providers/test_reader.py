@@ -4,13 +4,13 @@ import gzip
 import json
 from itertools import pairwise
 
-import httpx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from atlas_core.common.limits import MIB, REPLY_BYTES, STREAM_EVENT_BYTES
 from atlas_core.errors import ProviderError
+from atlas_core.providers.http import HttpResponse
 from atlas_core.providers.protocols.registry import protocol_named
 from atlas_core.providers.reader import AnswerReader
 from atlas_core.providers.scripted import Raw
@@ -29,6 +29,7 @@ from tests.providers.wires import (
     stream,
 )
 from tests.support.provider import PROTOCOLS
+from tests.support.transport import FunctionTransport
 
 LINES = st.text(st.characters(exclude_characters="\r\n", exclude_categories=["Cs"]), max_size=8)
 ENDINGS = st.sampled_from(["\n", "\r\n", "\r"])
@@ -81,8 +82,8 @@ def test_an_answer_survives_any_framing_and_split(protocol, opening, ending, clo
 
 
 async def outcome(protocol, body, media_type="text/event-stream"):
-    reply = httpx.Response(200, content=body, headers={"content-type": media_type})
-    client = client_for(httpx.MockTransport(lambda request: reply), protocol=protocol)
+    reply = HttpResponse(200, {"content-type": media_type}, body)
+    client = client_for(FunctionTransport(lambda request: reply), protocol=protocol)
     try:
         return await client.stream("m", HELLO, Heard(), connect_timeout=1)
     except ProviderError as error:

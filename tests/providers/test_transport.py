@@ -4,7 +4,6 @@ import json
 import socket
 import struct
 
-import httpx
 import pytest
 
 from atlas_core import AsyncAtlas, Settings
@@ -16,6 +15,7 @@ from atlas_core.providers.transport import NetworkTransport
 from atlas_core.settings.providers import ProviderSettings
 from tests.providers.wires import GREETING, GREETINGS, HELLO, Heard, chat, client_for, frames
 from tests.support.provider import PROTOCOLS
+from tests.support.transport import FunctionTransport, StreamedResponse
 
 
 class Listener:
@@ -242,7 +242,7 @@ async def test_a_refused_connection_is_not_a_cut(transport):
         with pytest.raises(ProviderConnectionError) as raised:
             await ask(transport, f"http://127.0.0.1:{bound.getsockname()[1]}/v1")
     assert raised.value.code is None
-    assert type(raised.value.__cause__) is httpx.ConnectError
+    assert "Cannot connect to host 127.0.0.1" in raised.value.provider_message
 
 
 async def test_a_server_that_lingers_after_its_answer_is_not_waited_for(transport, listen):
@@ -258,7 +258,7 @@ async def test_keep_alives_after_the_finish_marker_do_not_hold_the_answer_back()
             await asyncio.sleep(0.01)
             yield b": waiting\n\n"
 
-    transport = httpx.MockTransport(lambda _: httpx.Response(200, content=body()))
+    transport = FunctionTransport(lambda _: StreamedResponse(200, {}, body()))
     async with asyncio.timeout(60):
         answer = await client_for(transport).stream("m", HELLO, Heard(), connect_timeout=30)
     assert answer.message.text == GREETING

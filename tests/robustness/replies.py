@@ -13,7 +13,6 @@ from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
-import httpx
 import orjson
 
 import atlas_core
@@ -22,6 +21,7 @@ from atlas_core.messages import Message, Request
 from atlas_core.providers.client import ProviderClient
 from atlas_core.providers.clouds.event_stream import MEDIA_TYPE
 from atlas_core.providers.endpoint import resolve
+from atlas_core.providers.http import ConnectionLostError, HttpResponse
 from atlas_core.providers.scripted import Call, Fail, Say, ScriptedProvider
 from atlas_core.providers.sse import EventParser
 from atlas_core.providers.tokens import estimate_input_tokens
@@ -31,6 +31,7 @@ from atlas_core.store import entries
 from tests.providers.clouds.frames import frame
 from tests.providers.wires import Heard
 from tests.support.provider import PROTOCOLS
+from tests.support.transport import StreamedResponse
 
 STREAMED, EVENTS, CUT = 1, 2, 4
 #: Chosen by the flags' upper bits.
@@ -70,22 +71,22 @@ _HEADERS = (
 _DEEP = "\1deep"
 
 
-class Wire(httpx.AsyncBaseTransport, httpx.AsyncByteStream):
+class Wire:
     """Answers every request with the input `data`."""
 
     def __init__(self):
         self.data, self.headers = b"\0\0", {}
 
-    async def handle_async_request(self, request):
+    async def send(self, request):
         flags = self.data[0]
         headers = {"content-type": "text/event-stream"} if flags & EVENTS else {}
-        return httpx.Response(STATUSES[flags >> 5], headers=headers | self.headers, stream=self)
+        return StreamedResponse(STATUSES[flags >> 5], headers | self.headers, self._body())
 
-    async def __aiter__(self):
+    async def _body(self):
         for piece in _pieces(self.data):
             yield piece
         if self.data[0] & CUT:
-            raise httpx.ReadError("cut")
+            raise ConnectionLostError
 
 
 def _pieces(data):
@@ -166,10 +167,15 @@ async def check_headers(data):
     """Waits and rate limits are numbers that can be computed with and stored."""
     first, _, body = data[2:].partition(b"\n")
     try:
-        headers = {k.encode(): str(v).encode("latin-1") for k, v in json.loads(first).items()}
+        headers = {_received(k).lower(): _received(v) for k, v in json.loads(first).items()}
     except (ValueError, AttributeError, RecursionError):
         return False
     return await check_decoder("openai_chat", data[:2] + body, headers)
+
+
+def _received(value):
+    """Each character stands for a byte of a header, which is decoded as aiohttp does."""
+    return str(value).encode("latin-1").decode(errors="surrogateescape")
 
 
 async def check_parser(data):
@@ -188,16 +194,16 @@ TARGETS |= {"bedrock": check_bedrock, "headers": check_headers}
 
 
 class _Recorder(ScriptedProvider):
-    async def handle_async_request(self, request):
-        response = await super().handle_async_request(request)
+    async def send(self, request):
+        response = await super().send(request)
         body = b""
-        with suppress(httpx.TransportError):
-            async for chunk in response.stream:
+        with suppress(ConnectionLostError):
+            while chunk := await response.read():
                 body += chunk
-        status = response.status_code if response.status_code in STATUSES else 500
+        status = response.status if response.status in STATUSES else 500
         flags = STATUSES.index(status) << 5 | (STREAMED | EVENTS) * self.requests[-1].stream
         self.recorded = bytes((flags, 0)) + body
-        return httpx.Response(500, stream=httpx.ByteStream(b""))
+        return HttpResponse(500, {})
 
 
 def seeds(target):

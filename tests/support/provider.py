@@ -5,10 +5,11 @@ import socket
 import threading
 import time
 
-import httpx
 import pytest
 from aiohttp import web
 
+from atlas_core.providers.faults.fault import Fault
+from atlas_core.providers.http import HttpRequest
 from atlas_core.providers.scripted import Call, ScriptedProvider
 from atlas_core.settings import Settings
 
@@ -76,16 +77,16 @@ class ProviderServer(ScriptedProvider):
             await handler.shutdown(1)
 
     async def _handle(self, incoming):
-        request = httpx.Request(
+        request = HttpRequest(
             incoming.method,
             f"http://127.0.0.1:{self.port}{incoming.raw_path}",
-            headers=list(incoming.raw_headers),
+            headers={name.lower(): value for name, value in incoming.headers.items()},
             content=await incoming.content.read(),
         )
         outgoing = web.StreamResponse()
         try:
-            await self._relay(await self.handle_async_request(request), incoming, outgoing)
-        except (httpx.TransportError, ConnectionError):
+            await self._relay(await self.send(request), incoming, outgoing)
+        except (Fault, ConnectionError):
             if incoming.transport:
                 incoming.transport.close()
         except Exception as fault:
@@ -95,13 +96,13 @@ class ProviderServer(ScriptedProvider):
 
     async def _relay(self, response, incoming, outgoing):
         try:
-            outgoing.set_status(response.status_code)
+            outgoing.set_status(response.status)
             outgoing.headers.update(response.headers)
             await outgoing.prepare(incoming)
-            async for chunk in response.stream:
+            while chunk := await response.read():
                 await outgoing.write(chunk)
         finally:
-            await response.aclose()
+            response.close()
 
 
 def able_model(request):

@@ -1,10 +1,9 @@
 """A fixed key in a header."""
 
-import httpx
-
 from atlas_core.providers.auth.base import AuthScheme
 from atlas_core.providers.endpoint import Endpoint
 from atlas_core.providers.faults.fault import Fault
+from atlas_core.providers.http import HttpRequest
 
 
 class ApiKeyAuth(AuthScheme):
@@ -15,7 +14,7 @@ class ApiKeyAuth(AuthScheme):
         if endpoint.key and not self._problem:
             self.headers = {header: prefix + endpoint.key}
 
-    async def authorize(self, request: httpx.Request) -> None:
+    async def authorize(self, request: HttpRequest) -> None:
         if self._problem:
             raise Fault("auth", self._problem)
 

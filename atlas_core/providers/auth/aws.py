@@ -4,13 +4,12 @@ import asyncio
 import time
 from typing import Any
 
-import httpx
-
 from atlas_core.common import forks
 from atlas_core.providers.auth.fetched import Fetched, FetchedAuth
 from atlas_core.providers.clouds import Bedrock
 from atlas_core.providers.endpoint import Endpoint
 from atlas_core.providers.faults.fault import Fault
+from atlas_core.providers.http import HttpRequest
 
 # botocore renews credentials 10 to 15 minutes before they expire, and does not tell when that is.
 _USABLE_SECONDS = 540
@@ -54,12 +53,12 @@ class AwsAuth(FetchedAuth[Any]):
         unreachable = (exceptions.ConnectionError, exceptions.HTTPClientError)
         return isinstance(error, (*unreachable, exceptions.CredentialRetrievalError))
 
-    async def authorize(self, request: httpx.Request) -> None:
+    async def authorize(self, request: HttpRequest) -> None:
         credentials = await self.credentials()
         # The signature covers the whole body, which may hold many megabytes of images.
-        request.headers.update(await asyncio.to_thread(self._signature, request, credentials))
+        request.set_headers(await asyncio.to_thread(self._signature, request, credentials))
 
-    def _signature(self, request: httpx.Request, credentials: Any) -> dict[str, str]:
+    def _signature(self, request: HttpRequest, credentials: Any) -> dict[str, str]:
         from botocore.auth import SigV4Auth
         from botocore.awsrequest import AWSRequest
 
@@ -69,6 +68,6 @@ class AwsAuth(FetchedAuth[Any]):
             for name, value in request.headers.items()
             if name == "content-type" or name.startswith("x-amz")
         }
-        signed = AWSRequest(request.method, str(request.url), headers, request.read())
+        signed = AWSRequest(request.method, request.url, headers, request.content)
         SigV4Auth(credentials, "bedrock", self._cloud.region).add_auth(signed)
         return dict(signed.headers)

@@ -3,16 +3,16 @@
 from collections.abc import Collection, Mapping
 from types import MappingProxyType
 
-import httpx
+from atlas_core.providers.http import HttpRequest
 
 
 class AuthScheme:
     """Adds one provider's credentials to its requests. Errors show no header that it sets."""
 
-    #: Sent with every request.
+    #: Sent with every request. Names are in lower case.
     headers: Mapping[str, str] = MappingProxyType({})
 
-    async def authorize(self, request: httpx.Request) -> None:
+    async def authorize(self, request: HttpRequest) -> None:
         """Adds what differs by request, such as a signature or a token that expires.
 
         Raises:

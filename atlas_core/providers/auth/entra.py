@@ -7,6 +7,7 @@ import httpx
 from atlas_core.common import forks
 from atlas_core.providers.auth.fetched import Fetched, FetchedAuth
 from atlas_core.providers.endpoint import Endpoint
+from atlas_core.providers.http import HttpRequest
 
 
 class EntraAuth(FetchedAuth[str]):
@@ -36,5 +37,5 @@ class EntraAuth(FetchedAuth[str]):
         causes = (error, error.__cause__)
         return any(isinstance(each, ServiceRequestError | ServiceResponseError) for each in causes)
 
-    async def authorize(self, request: httpx.Request) -> None:
+    async def authorize(self, request: HttpRequest) -> None:
         request.headers["authorization"] = f"Bearer {await self.credentials()}"

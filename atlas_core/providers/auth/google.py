@@ -5,17 +5,17 @@ import time
 from datetime import UTC
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import httpx
+from urllib.parse import quote
 
 from atlas_core.common import forks
 from atlas_core.providers.auth.fetched import Fetched, FetchedAuth
 from atlas_core.providers.clouds.vertex import UNKNOWN_PROJECT
 from atlas_core.providers.endpoint import Endpoint
 from atlas_core.providers.faults.fault import Fault
+from atlas_core.providers.http import HttpRequest
 
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
-_UNKNOWN = f"/projects/{UNKNOWN_PROJECT}/".encode()
+_UNKNOWN = f"/projects/{UNKNOWN_PROJECT}/"
 _USUAL_LIFETIME = 3600
 
 
@@ -59,14 +59,13 @@ class GoogleAuth(FetchedAuth[_Access]):
 
         return isinstance(error, TransportError) or getattr(error, "retryable", False)
 
-    async def authorize(self, request: httpx.Request) -> None:
+    async def authorize(self, request: HttpRequest) -> None:
         headers, project = await self.credentials()
-        request.headers.update(headers)
-        if _UNKNOWN in request.url.raw_path:
+        request.set_headers(headers)
+        if _UNKNOWN in request.url:
             if not project:
                 raise Fault("auth", "No project is set, and the credentials name none.")
-            path = request.url.raw_path.replace(_UNKNOWN, f"/projects/{project}/".encode(), 1)
-            request.url = request.url.copy_with(raw_path=path)
+            request.url = request.url.replace(_UNKNOWN, f"/projects/{quote(project, ':')}/", 1)
 
 
 def _service_account(account: str) -> Any:

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
-import httpx
-
+from atlas_core.providers.http import HttpResponse
 from atlas_core.providers.wire import Json
 from atlas_core.settings.providers import ProtocolName, ProviderSettings
 
@@ -53,7 +52,7 @@ class Cloud(ABC):
     def unwrap(path: str, body: Json) -> CloudRequest | None:
         """The reverse of `wrap`, for scripted providers; None where the protocol can read it."""
 
-    def response(self, response: httpx.Response) -> httpx.Response:
+    def response(self, response: HttpResponse) -> HttpResponse:
         """A successful response, as the protocol would have sent it."""
         return response
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 from urllib.parse import quote
 
-import httpx
-
 from atlas_core.providers.clouds import event_stream
 from atlas_core.providers.clouds.base import Cloud, CloudRequest, first_set
+from atlas_core.providers.http import HttpResponse
 from atlas_core.providers.wire import Json
 from atlas_core.settings.providers import AWS_REGION, ProtocolName, ProviderSettings
 
@@ -60,11 +59,9 @@ class Bedrock(Cloud):
             return CloudRequest("/messages", body | {"model": found[1], "stream": bool(found[2])})
         return None
 
-    def response(self, response: httpx.Response) -> httpx.Response:
+    def response(self, response: HttpResponse) -> HttpResponse:
         if response.headers.get("content-type", "").startswith(event_stream.MEDIA_TYPE):
-            assert isinstance(response.stream, httpx.AsyncByteStream)
-            response.stream = event_stream.AsServerSentEvents(response.stream)
-            response.headers["content-type"] = "text/event-stream"
+            return event_stream.AsServerSentEvents(response)
         return response
 
     def error_body(self, headers: Mapping[str, str], body: object) -> object:

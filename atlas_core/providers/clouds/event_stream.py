@@ -6,11 +6,11 @@ a checksum of all that.
 
 import struct
 import zlib
-from collections.abc import AsyncIterator, Iterator
-
-import httpx
+from collections.abc import Iterator
 
 from atlas_core.common.limits import MIB
+from atlas_core.providers.faults.fault import Fault
+from atlas_core.providers.http import HttpResponse
 from atlas_core.providers.wire import as_bytes, dig, dumps, loads
 
 MEDIA_TYPE = "application/vnd.amazon.eventstream"
@@ -27,7 +27,6 @@ _STATUSES = {
     "throttlingException": 429,
     "serviceUnavailableException": 503,
 }
-_DAMAGED = "A frame of the event stream is damaged."
 
 
 class FrameParser:
@@ -40,7 +39,7 @@ class FrameParser:
         """The text headers and the payload of each frame that is now whole.
 
         Raises:
-            httpx.DecodingError: A length or a checksum is wrong.
+            Fault: A length or a checksum is wrong.
         """
         buffer = self._buffer
         buffer += chunk
@@ -48,13 +47,13 @@ class FrameParser:
             length, header_length, checksum = _PRELUDE.unpack_from(buffer)
             start, end = _PRELUDE.size + header_length, length - _CHECKSUM_BYTES
             if zlib.crc32(buffer[:8]) != checksum or not start <= end < _FRAME_BYTES:
-                raise httpx.DecodingError(_DAMAGED)
+                raise _damaged()
             if len(buffer) < length:
                 return
             frame = bytes(buffer[:length])
             del buffer[:length]
             if zlib.crc32(frame[:end]) != int.from_bytes(frame[end:]):
-                raise httpx.DecodingError(_DAMAGED)
+                raise _damaged()
             yield _text_headers(frame[_PRELUDE.size : start]), frame[start:end]
 
 
@@ -71,31 +70,40 @@ def _text_headers(raw: bytes) -> dict[str, str]:
             else:
                 at += _VALUE_BYTES[kind]
     except (LookupError, ValueError):
-        raise httpx.DecodingError(_DAMAGED) from None
+        raise _damaged() from None
     return headers
 
 
-class AsServerSentEvents(httpx.AsyncByteStream):
+class AsServerSentEvents(HttpResponse):
     """The model's own events, and Bedrock's exceptions as error events."""
 
-    def __init__(self, frames: httpx.AsyncByteStream) -> None:
-        self._frames = frames
+    def __init__(self, framed: HttpResponse) -> None:
+        headers = {name.lower(): value for name, value in framed.headers.items()}
+        super().__init__(framed.status, headers | {"content-type": "text/event-stream"})
+        self._framed = framed
+        self._parser = FrameParser()
+        self._frames = self._parser.feed(b"")
 
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        parser = FrameParser()
-        async for chunk in self._frames:
-            for headers, payload in parser.feed(chunk):
-                yield _event(headers, payload)
+    async def read(self) -> bytes:
+        while (frame := next(self._frames, None)) is None:
+            if not (chunk := await self._framed.read()):
+                return b""
+            self._frames = self._parser.feed(chunk)
+        return _event(*frame)
 
-    async def aclose(self) -> None:
-        await self._frames.aclose()
+    def close(self) -> None:
+        self._framed.close()
+
+
+def _damaged() -> Fault:
+    return Fault("malformed_response", "A frame of the event stream is damaged.")
 
 
 def _event(headers: dict[str, str], payload: bytes) -> bytes:
     try:
         body = loads(payload or b"{}")
     except ValueError:
-        raise httpx.DecodingError(_DAMAGED) from None
+        raise _damaged() from None
     if headers.get(":message-type") in ("exception", "error"):
         name = headers.get(":exception-type") or headers.get(":error-code", "")
         message = headers.get(":error-message") or dig(body, "message") or dig(body, "Message")
@@ -104,5 +112,5 @@ def _event(headers: dict[str, str], payload: bytes) -> bytes:
     if headers.get(":event-type") != "chunk":
         return b":\n\n"
     if not (data := as_bytes(dig(body, "bytes"))):
-        raise httpx.DecodingError(_DAMAGED)
+        raise _damaged()
     return b"data: %s\n\n" % b" ".join(data.splitlines())

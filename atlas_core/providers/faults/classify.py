@@ -6,14 +6,13 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-import httpx
-
 from atlas_core.providers.faults.echoes import SentRequest
 from atlas_core.providers.faults.fault import Fault
 from atlas_core.providers.faults.oversize import by_size
 from atlas_core.providers.faults.report import ErrorReport, read_report
 from atlas_core.providers.faults.rules import GENERIC_CODES, RULES, STATUSES, ErrorRule
 from atlas_core.providers.faults.waits import wait_in_body, wait_in_headers
+from atlas_core.providers.http import HttpRequest
 
 # These take a model out of use for everyone, so a caller's echoed words must not bring them about.
 _BENCHING_KINDS = ("auth", "quota", "permission", "model_not_found", "rate_limit", "overloaded")
@@ -26,7 +25,7 @@ _RULE_OF_CODE = {code: rule for rule in RULES for code in rule.codes.split()}
 
 
 def classify(
-    status: int, headers: Mapping[str, str], body: Any, request: httpx.Request | None = None
+    status: int, headers: Mapping[str, str], body: Any, request: HttpRequest | None = None
 ) -> Fault:
     """`body` is decoded JSON or else text; `status` may be 200, as for an error in a stream.
 

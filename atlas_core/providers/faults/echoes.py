@@ -8,14 +8,12 @@ import html
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, islice
 from typing import Any
 from urllib.parse import unquote
 
-import httpx
-
+from atlas_core.providers.http import HttpRequest
 from atlas_core.providers.wire import loads
 
 # Of encoded data, such as an image, no error keeps more than this.
@@ -42,15 +40,13 @@ _OPENING = re.compile(
 class SentRequest:
     """The strings in a request. They are read only if an error needs them."""
 
-    def __init__(self, request: httpx.Request | None = None) -> None:
+    def __init__(self, request: HttpRequest | None = None) -> None:
         self._request = request
 
     @cached_property
     def body(self) -> Any:
         """Decoded JSON, or else the lines of a form."""
-        content = b""
-        with suppress(httpx.RequestNotRead):
-            content = self._request.content if self._request else b""
+        content = self._request.content if self._request else b""
         try:
             return loads(content)
         except ValueError:
@@ -59,7 +55,7 @@ class SentRequest:
     @cached_property
     def strings(self) -> list[str]:
         """Its values and keys, and the parts of its address, which may name the model."""
-        path = self._request.url.path if self._request else ""
+        path = self._request.path if self._request else ""
         return [*_strings_in(self.body), *re.split("[/:]", path)]
 
     def contains(self, text: str) -> bool:

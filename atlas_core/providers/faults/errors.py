@@ -15,6 +15,7 @@ from atlas_core.errors import ATTEMPT_ERRORS, ProviderError
 from atlas_core.messages import Usage
 from atlas_core.providers.faults.fault import Fault
 from atlas_core.providers.faults.report import MESSAGE_CHARACTERS, read_report
+from atlas_core.providers.http import HttpRequest, HttpResponse
 from atlas_core.providers.wire import fix_surrogates, loads, map_strings
 
 #: What an error keeps of a body.
@@ -25,7 +26,7 @@ _REQUEST_ID_HEADERS = (
     "x-amzn-requestid",
 )
 _KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
-_PLAIN_HEADERS = (b"host", b"user-agent", b"accept-encoding", b"content-type")
+_PLAIN_HEADERS = ("host", "user-agent", "accept-encoding", "content-type")
 # Shorter keys are placeholders, and masking them would mangle ordinary words.
 _SHORTEST_KEY = 6
 
@@ -67,13 +68,13 @@ class ErrorMaker:
         self,
         fault: Fault,
         model: str | None,
-        request: httpx.Request,
-        response: httpx.Response,
+        request: HttpRequest,
+        response: HttpResponse,
         raw: bytes,
         usage: Usage | None,
     ) -> ProviderError:
         raw = raw[:KEPT_BYTES]
-        status = response.status_code
+        status = response.status
         headers = self._scrub_headers(response.headers)
         message = fault.message or fault.code or responses.get(status if status > 299 else 0, "")
         body = map_strings(decode_body(raw), self.scrub)
@@ -116,23 +117,21 @@ class ErrorMaker:
         keys = sorted((k for k in self._keys if len(k) >= _SHORTEST_KEY), key=len, reverse=True)
         return [re.compile("".join(starmap(_spellings, enumerate(key)))) for key in keys]
 
-    def _scrub_headers(self, headers: httpx.Headers) -> httpx.Headers:
-        pairs = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in headers.raw]
+    def _scrub_headers(self, headers: Mapping[str, str]) -> httpx.Headers:
         return httpx.Headers(
             [
                 (self.scrub(name), MASK if name.lower() in _KEY_HEADERS else self.scrub(value))
-                for name, value in pairs
+                for name, value in headers.items()
                 # These two describe the body as it was before decoding and masking.
                 if name.lower() not in ("content-length", "content-encoding")
             ],
-            encoding="latin-1",
+            encoding="utf-8",
         )
 
 
-def _masked_headers(request: httpx.Request) -> list[tuple[bytes, bytes]]:
+def _masked_headers(request: HttpRequest) -> dict[str, str]:
     """Any header but the plainest may hold a credential, whatever the way to authenticate."""
-    pairs = request.headers.raw
-    return [(name, v if name.lower() in _PLAIN_HEADERS else MASK.encode()) for name, v in pairs]
+    return {name: v if name in _PLAIN_HEADERS else MASK for name, v in request.headers.items()}
 
 
 def _spellings(place: int, character: str) -> str:

@@ -5,8 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
-import httpx
-
+from atlas_core.providers.http import HttpRequest
 from atlas_core.providers.protocols.server import ServerSide
 from atlas_core.providers.protocols.writing import AnswerWriter
 from atlas_core.providers.scripted.received import Received
@@ -35,7 +34,7 @@ class ScriptedApi(ABC):
         """The reasoning state that a request gives back, oldest first."""
         return iter(())
 
-    def recognizes(self, request: httpx.Request) -> bool:
+    def recognizes(self, request: HttpRequest) -> bool:
         """Whether a request for a list, whose path all protocols share, is clearly in this one."""
         return (self.server.client_header or "") in request.headers
 

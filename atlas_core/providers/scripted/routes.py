@@ -8,6 +8,7 @@ import httpx
 import orjson
 
 from atlas_core.providers.clouds import CLOUDS
+from atlas_core.providers.http import HttpRequest
 from atlas_core.providers.protocols import registry
 from atlas_core.providers.scripted.api import ScriptedApi
 from atlas_core.providers.scripted.received import Received
@@ -21,14 +22,15 @@ def api_of(received: Received) -> ScriptedApi:
     return registry.protocol_named(received.protocol).scripted
 
 
-def receive(request: httpx.Request) -> Received | None:
-    """The view of a request whose body has been read; None for a path that no provider has.
+def receive(request: HttpRequest) -> Received | None:
+    """The view of a request; None for a path that no provider has.
 
     Raises:
         InvalidRequestError: No provider of its protocol would accept it.
     """
-    path, protocols = request.url.path, registry.all_protocols()
-    view: dict[str, Any] = {"url": request.url, "headers": request.headers}
+    path, protocols = request.path, registry.all_protocols()
+    headers = httpx.Headers(request.headers)
+    view: dict[str, Any] = {"url": httpx.URL(request.url), "headers": headers}
     if operation := _LISTS.get(path.rpartition("/")[2]):
         protocol = next((p for p in protocols if p.scripted.recognizes(request)), protocols[0])
         return Received(protocol=protocol.name, operation=operation, **view)
@@ -46,7 +48,7 @@ def receive(request: httpx.Request) -> Received | None:
     return None
 
 
-def _form(request: httpx.Request) -> Json:
+def _form(request: HttpRequest) -> Json:
     head = f"Content-Type: {request.headers['content-type']}\r\n\r\n".encode()
     form = email.message_from_bytes(head + request.content, policy=email.policy.HTTP)
     fields = {}

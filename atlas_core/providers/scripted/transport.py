@@ -1,18 +1,19 @@
-"""The httpx transport that plays a script."""
+"""The transport that plays a script."""
 
 import asyncio
 import inspect
 import math
 import threading
 from collections import deque
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-import httpx
 import orjson
 
 from atlas_core.errors import InvalidRequestError
 from atlas_core.providers.auth import NoNetwork
+from atlas_core.providers.faults.fault import Fault
+from atlas_core.providers.http import ConnectionLostError, HttpRequest, HttpResponse, Transport
 from atlas_core.providers.liveness import LIVENESS_PROMPT
 from atlas_core.providers.scripted import routes
 from atlas_core.providers.scripted.received import Received
@@ -29,7 +30,7 @@ _BREAKS: dict[str, Break] = {
 }
 
 
-class ScriptedProvider(httpx.AsyncBaseTransport, NoNetwork):
+class ScriptedProvider(NoNetwork):
     """Answers each request with the script's next step, in the protocol that it came in.
 
     The last step repeats. Lists of models and voices take no step, and are not in `requests`.
@@ -77,15 +78,15 @@ class ScriptedProvider(httpx.AsyncBaseTransport, NoNetwork):
         elif pause:
             await asyncio.sleep(pause)
 
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        await request.aread()
+    async def send(self, request: HttpRequest) -> HttpResponse:
         try:
             received = routes.receive(request)
         except InvalidRequestError as error:
             detail = {"type": "invalid_request_error", "message": error.provider_message}
-            return httpx.Response(400, json={"error": detail | {"param": error.code}})
+            body = orjson.dumps({"error": detail | {"param": error.code}})
+            return HttpResponse(400, {"content-type": "application/json"}, body)
         if received is None:
-            return httpx.Response(404, text="Not Found")
+            return HttpResponse(404, {"content-type": "text/plain"}, b"Not Found")
         try:
             step = await self._resolve(received)
             if isinstance(step, Hang):
@@ -118,7 +119,7 @@ class ScriptedProvider(httpx.AsyncBaseTransport, NoNetwork):
             raise TypeError(f"{step!r} is no step: use a string, Say, Call, Fail, Hang or Raw.")
         return step
 
-    def _respond(self, step: Say | Fail | Raw, received: Received) -> httpx.Response:
+    def _respond(self, step: Say | Fail | Raw, received: Received) -> HttpResponse:
         if isinstance(step, Raw):
             return self._raw(step, received)
         if isinstance(step, Fail):
@@ -134,9 +135,9 @@ class ScriptedProvider(httpx.AsyncBaseTransport, NoNetwork):
         pauses = [piece for piece in step.pieces if not isinstance(piece, str)]
         return self._raw(whole, received, pauses, step.then)
 
-    def _fail(self, fail: Fail, received: Received) -> httpx.Response:
+    def _fail(self, fail: Fail, received: Received) -> HttpResponse:
         if fail.kind == "connection":
-            raise httpx.ConnectError(fail.message or "Connection refused")
+            raise Fault("connection", fail.message or "Connection refused")
         if fail.kind in _BREAKS:
             begun = "This answer breaks" if fail.kind == "stream_interrupted" else ""
             return self._respond(Say(begun, then=_BREAKS[fail.kind]), received)
@@ -150,62 +151,67 @@ class ScriptedProvider(httpx.AsyncBaseTransport, NoNetwork):
             headers["retry-after-ms"] = str(round(fail.retry_after * 1000))
         return self._raw(Raw(status, body, headers=headers), received)
 
-    def _stream(self, say: Say, received: Received) -> httpx.Response:
+    def _stream(self, say: Say, received: Received) -> HttpResponse:
         api = routes.api_of(received)
         if isinstance(say.then, Fail) and say.then.kind in _BREAKS:
             say = replace(say, then=_BREAKS[say.then.kind])
         frames = list(api.stream(say, received))
         if say.then == "garbage":
             frames.append(b"data: %s\n\n" % _GARBAGE)
-        body = _ScriptedBody(self, received, frames, say.then, api.server.writer.keep_alive)
-        return httpx.Response(200, headers={"content-type": "text/event-stream"}, stream=body)
+        headers, keep_alive = {"content-type": "text/event-stream"}, api.server.writer.keep_alive
+        return _ScriptedResponse(200, headers, self, received, frames, say.then, keep_alive)
 
     def _raw(
         self, raw: Raw, received: Received, pauses: Iterable[Pause] = (), then: Break | None = None
-    ) -> httpx.Response:
+    ) -> HttpResponse:
         content = raw.body.encode() if isinstance(raw.body, str) else raw.body
-        headers = httpx.Headers(raw.headers)
+        headers = {name.lower(): value for name, value in raw.headers.items()}
         if not isinstance(content, bytes):
             content = orjson.dumps(content)
             headers.setdefault("content-type", "application/json")
         if then:
             content = _GARBAGE if then == "garbage" else content[: len(content) // 2]
-        body = _ScriptedBody(self, received, [*pauses, content], "cut" if raw.cut else then, b" ")
-        return httpx.Response(raw.status, headers=headers, stream=body)
+        frames, then = [*pauses, content], "cut" if raw.cut else then
+        return _ScriptedResponse(raw.status, headers, self, received, frames, then, b" ")
 
 
-class _ScriptedBody(httpx.AsyncByteStream):
+class _ScriptedResponse(HttpResponse):
     def __init__(
         self,
+        status: int,
+        headers: Mapping[str, str],
         provider: ScriptedProvider,
         received: Received,
         frames: list[bytes | Pause],
         then: Break | Fail | None,
         keep_alive: bytes,
     ) -> None:
+        super().__init__(status, headers)
         self._provider = provider
         self._received = received
         self._frames = deque(frames)
         self._then = then
         self._keep_alive = keep_alive
 
-    async def __aiter__(self) -> AsyncIterator[bytes]:
+    async def read(self) -> bytes:
         while self._frames:
             frame = self._frames.popleft()
-            if isinstance(frame, bytes):
-                self._received.begun = True
-                yield frame
-            else:
+            if not isinstance(frame, bytes):
                 await self._provider.pause(frame, self._received)
+                continue
+            self._received.begun = True
+            if frame:
+                return frame
         if self._then == "cut":
-            raise httpx.RemoteProtocolError("The connection was closed before the response's end.")
+            raise ConnectionLostError
         if self._then == "hang":
             await self._provider.pause(math.inf, self._received)
-        while self._then == "stall":
-            yield self._keep_alive
-            await self._provider.pause(self._provider.keep_alive_seconds, self._received)
+        if self._then == "stall":
+            self._frames.append(self._provider.keep_alive_seconds)
+            return self._keep_alive
+        return b""
 
-    async def aclose(self) -> None:
+    def close(self) -> None:
         if self._frames or self._then in ("hang", "stall"):
             self._received.abandoned = True
 
@@ -214,7 +220,7 @@ class _ScriptedBody(httpx.AsyncByteStream):
 SIMULATED_FAILURE = "Failed on purpose, in a drill."
 
 
-def failing_transport(kind: str) -> httpx.AsyncBaseTransport:
+def failing_transport(kind: str) -> Transport:
     """Answers every request, in any protocol, with an error of this kind."""
     return _Drill(Fail(kind, message=SIMULATED_FAILURE))
 

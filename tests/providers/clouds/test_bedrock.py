@@ -2,7 +2,6 @@ import json
 import sys
 from datetime import UTC, datetime
 
-import httpx
 import pytest
 import time_machine
 from botocore.config import Config
@@ -14,6 +13,7 @@ from hypothesis import strategies as st
 from atlas_core import Atlas, Settings, errors
 from atlas_core.providers.clouds.event_stream import MEDIA_TYPE, FrameParser
 from atlas_core.providers.endpoint import resolve
+from atlas_core.providers.faults.fault import Fault
 from atlas_core.providers.scripted import Raw
 from atlas_core.settings import ProviderSettings
 from tests.providers.clouds.frames import chunk, frame
@@ -123,7 +123,7 @@ def test_a_change_of_any_byte_is_noticed():
     for at in range(len(ANSWER[0])):
         damaged = bytearray(ANSWER[0])
         damaged[at] ^= 1
-        with pytest.raises(httpx.DecodingError):
+        with pytest.raises(Fault, match="damaged"):
             list(FrameParser().feed(damaged))
 
 

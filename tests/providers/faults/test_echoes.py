@@ -4,11 +4,11 @@ import html
 import json
 from urllib.parse import quote, quote_plus
 
-import httpx
 import pytest
 
 from atlas_core import Image
 from atlas_core.providers.faults.classify import classify
+from atlas_core.providers.http import HttpRequest
 from atlas_core.providers.scripted import Raw, Say
 from tests.support.provider import PROTOCOLS
 
@@ -53,7 +53,9 @@ def error(message, **fields):
 def asking(*contents, **options):
     messages = [{"role": "user", "content": content} for content in contents]
     body = {"model": "gpt-6-luna", "messages": messages, "max_tokens": 100, **options}
-    return httpx.Request("POST", "http://a.invalid/v1/chat/completions", json=body)
+    return HttpRequest(
+        "POST", "http://a.invalid/v1/chat/completions", {}, json.dumps(body).encode()
+    )
 
 
 def reading(status, body, request, headers=None):
@@ -94,7 +96,7 @@ def test_an_error_object_at_the_end_of_a_very_long_address_decides_nothing():
 
 def test_a_model_name_in_the_address_is_part_of_the_request():
     url = "http://a.invalid/v1beta/models/rate-limit-retry-in-1h:generateContent"
-    request = httpx.Request("POST", url, json={})
+    request = HttpRequest("POST", url, {}, b"{}")
     assert reading(400, error("Bad name rate-limit-retry-in-1h"), request)[0] == "invalid_request"
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-import httpx
 import pytest
 
 import atlas_core
@@ -21,6 +20,7 @@ from atlas_core.providers.protocols.base import WireProtocol
 from atlas_core.providers.protocols.registry import PROTOCOLS, all_protocols
 from atlas_core.settings.providers import ProtocolName, ProviderSettings
 from tests.providers.wires import HELLO
+from tests.support.transport import FunctionTransport, json_response
 
 
 class TelegramDecoder(Decoder):
@@ -58,8 +58,8 @@ PROTOCOL = WireProtocol(
 
 def telegraph_office(request):
     if request.headers["x-signature"] != hashlib.sha256(b"right" + request.content).hexdigest():
-        return httpx.Response(401, json={"error": "Bad signature"})
-    return httpx.Response(200, json={"text": f"{request.url.path} {request.content.decode()}"})
+        return json_response({"error": "Bad signature"}, 401)
+    return json_response({"text": f"{request.path} {request.content.decode()}"})
 
 
 async def test_a_made_up_protocol_and_auth_scheme_make_a_call(monkeypatch):
@@ -69,7 +69,7 @@ async def test_a_made_up_protocol_and_auth_scheme_make_a_call(monkeypatch):
         protocol="telegram", base_url="http://office.invalid", api_key_env="KEY"
     )
     right, wrong = (
-        ProviderClient(resolve("p", table, {"KEY": key}, {}), httpx.MockTransport(telegraph_office))
+        ProviderClient(resolve("p", table, {"KEY": key}, {}), FunctionTransport(telegraph_office))
         for key in ("right", "wrong")
     )
 

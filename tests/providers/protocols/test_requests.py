@@ -143,12 +143,9 @@ async def test_json_mode_gets_the_word_that_it_insists_on(sent):
 
 async def test_a_models_name_cannot_change_geminis_path(connect):
     server, client = connect("Hi", protocol="gemini")
-    seen = []
-    original = server.handle_async_request
-    server.handle_async_request = lambda request: seen.append(request.url) or original(request)
     server.models = ("../files?x#",)
     await client.complete("../files?x#", HELLO, connect_timeout=30)
-    assert seen[0].raw_path == b"/v1beta/models/..%2Ffiles%3Fx%23:generateContent"
+    assert server.requests[0].url.raw_path == b"/v1beta/models/..%2Ffiles%3Fx%23:generateContent"
 
 
 def test_a_schema_is_closed_for_anthropic_and_its_bounds_are_described():

@@ -167,9 +167,9 @@ def test_the_connect_timeout_reaches_the_transport(open_page, serve_provider):
     allowed = []
 
     class Watched(ScriptedProvider):
-        async def handle_async_request(self, request):
-            allowed.append(request.extensions["timeout"]["connect"])
-            return await super().handle_async_request(request)
+        async def send(self, request):
+            allowed.append(request.connect_timeout)
+            return await super().send(request)
 
     save_edit(open_page("chains", chain_settings(serve_provider("A"))), "Connect (s)", 2.5)
     with Atlas(engine=Engine(transport_for=lambda _: Watched("A"))) as atlas:

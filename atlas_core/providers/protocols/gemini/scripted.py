@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
-import httpx
 import orjson
 
+from atlas_core.providers.http import HttpRequest
 from atlas_core.providers.protocols.gemini.encode import inline
 from atlas_core.providers.protocols.gemini.write import finished
 from atlas_core.providers.protocols.history import UNSIGNED
@@ -53,8 +53,8 @@ class ScriptedGemini(ScriptedApi):
     call_prefix = None
     has_wait_headers = False
 
-    def recognizes(self, request: httpx.Request) -> bool:
-        return "x-goog-api-key" in request.headers or "/v1beta/" in request.url.path
+    def recognizes(self, request: HttpRequest) -> bool:
+        return "x-goog-api-key" in request.headers or "/v1beta/" in request.path
 
     def read(self, body: Json, received: Received) -> None:
         received.model, _, method = received.url.path.partition("/models/")[2].rpartition(":")
