@@ -138,3 +138,11 @@ def asking_for_json(request: Request, *, with_schema: bool) -> tuple[Message, ..
     if first.role == "system":
         return (replace(first, text=f"{first.text}\n\n{wish}"), *rest)
     return (Message("system", wish), *request.messages)
+
+
+def text_or_blocks(blocks: list[Json], text_type: str, separator: str = "\n") -> str | list[Json]:
+    """One string where the blocks are bare text, since not every server takes a list."""
+    for block in blocks:
+        if len(block) != 2 or block.get("type") != text_type or "text" not in block:
+            return blocks
+    return separator.join([block["text"] for block in blocks])

@@ -19,7 +19,7 @@ from atlas_core.messages import (
 from atlas_core.providers.presets import Preset
 from atlas_core.providers.profiles import Profile, thinking_budget
 from atlas_core.providers.protocols.anthropic.schema import closed_schema
-from atlas_core.providers.protocols.base import Target, asking_for_json
+from atlas_core.providers.protocols.base import Target, asking_for_json, text_or_blocks
 from atlas_core.providers.protocols.history import (
     CALL_ID,
     FILLER,
@@ -31,7 +31,6 @@ from atlas_core.providers.wire import Json, dig, to_base64, without_none
 
 _CHOICES = {"auto": "auto", "none": "none", "required": "any"}
 _LEAST_BUDGET = 1024
-_BARE_TEXT = {"type", "text"}
 
 
 def encode(request: Request, target: Target, stream: bool) -> Json:
@@ -65,7 +64,7 @@ def encode(request: Request, target: Target, stream: bool) -> Json:
         {
             "model": target.model,
             "max_tokens": request.max_output_tokens,
-            "system": _content(_blocks(system, target), "\n\n") or None,
+            "system": text_or_blocks(_blocks(system, target), "text", "\n\n") or None,
             "messages": turns,
             "tools": [_tool(tool) for tool in request.tools] or None,
             "tool_choice": _tool_choice(request),
@@ -165,7 +164,7 @@ def _block(part: Part, target: Target) -> Json:
             block = {"type": "tool_use", "id": part.id, "name": part.name, "input": part.arguments}
         case ToolResult():
             block = {"type": "tool_result", "tool_use_id": part.call_id}
-            if content := _content(_blocks(part.parts, target), "\n"):
+            if content := text_or_blocks(_blocks(part.parts, target), "text"):
                 block["content"] = content
             if part.is_error:
                 block |= {"content": content or "Failed.", "is_error": True}
@@ -174,14 +173,6 @@ def _block(part: Part, target: Target) -> Json:
         case Document():
             block = without_none({"type": "document", "source": _source(part), "title": part.name})
     return block | target.state_of(part) if part.state else block
-
-
-def _content(blocks: list[Json], separator: str) -> str | list[Json]:
-    """One string where the blocks are bare text, since not every server takes a list."""
-    for block in blocks:
-        if block.keys() != _BARE_TEXT or block["type"] != "text":
-            return blocks
-    return separator.join([block["text"] for block in blocks])
 
 
 def _source(file: Image | Document) -> Json:

@@ -23,6 +23,7 @@ from atlas_core.providers.protocols.base import (
     as_plain_text,
     asking_for_json,
     file_name,
+    text_or_blocks,
     url_of,
     written_arguments,
 )
@@ -164,7 +165,6 @@ def _message(message: Message, target: Target) -> Json:
 
 
 def _content(message: Message, target: Target) -> str | list[Json]:
-    """One string where it is bare text, since not every server takes a list."""
     blocks, parts = [], message.content
     if len(parts) == 1 and type(only := parts[0]) is TextPart and not (only.cache or only.state):
         return only.text
@@ -173,9 +173,7 @@ def _content(message: Message, target: Target) -> str | list[Json]:
             if part.cache and target.preset.chat.takes_cache_marks:
                 block["cache_control"] = without_none({"type": "ephemeral", "ttl": part.cache.ttl})
             blocks.append(block)
-    if all(block.keys() == {"type", "text"} and block["type"] == "text" for block in blocks):
-        return "\n".join([block["text"] for block in blocks])
-    return blocks
+    return text_or_blocks(blocks, "text")
 
 
 def _block(part: Part) -> Json:

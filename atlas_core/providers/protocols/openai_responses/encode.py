@@ -20,6 +20,7 @@ from atlas_core.providers.protocols.base import (
     as_plain_text,
     asking_for_json,
     file_name,
+    text_or_blocks,
     url_of,
     written_arguments,
 )
@@ -107,9 +108,7 @@ def _items(message: Message, target: Target) -> list[Json]:
 
 def _content(parts: Sequence[Part], target: Target) -> str | list[Json]:
     blocks = [block for part in parts if (block := _block(part) | target.state_of(part))]
-    if all(block.keys() == {"type", "text"} and block["type"] == "input_text" for block in blocks):
-        return "\n".join(block["text"] for block in blocks)
-    return blocks
+    return text_or_blocks(blocks, "input_text")
 
 
 def _block(part: Part) -> Json:
