@@ -267,7 +267,7 @@ class ModelAttempter:
         with suppress(BudgetExceededError):
             return await reserve(if_blocked="refuse")
         terms, now = self._terms, self._dependencies.clock.monotonic()
-        patience = min(terms.timeout or math.inf, terms.patience or math.inf)
+        patience = terms.longest_wait or math.inf
         # Hedges for a caller's patience are not limited to a share of calls, and start late.
         closes_soon = terms.stream is not None and patience == math.inf
         if not closes_soon:

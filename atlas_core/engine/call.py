@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from operator import attrgetter
 from typing import Any
 
 from atlas_core.budgets.caps import holder_of
@@ -42,6 +43,9 @@ from atlas_core.resilience.latency import workload_of
 from atlas_core.resilience.route import Route
 from atlas_core.resilience.stream import CallerStream
 from atlas_core.settings import BudgetSettings
+
+_NOT_FAILED = frozenset({"ok", "superseded"})
+_kind, _number = attrgetter("kind"), attrgetter("number")
 
 
 @dataclass(slots=True)
@@ -112,8 +116,9 @@ class ModelCall:
         if scope.traffic == "sandbox":
             budgets = {**budgets, **self._dependencies.sandbox_budgets(self._request)}
         waived: frozenset[str] = frozenset()
+        in_use: set[str] = set()
         try:
-            asking, in_use = scope, set[str]()
+            asking = scope
             while True:
                 for model in route.candidates:
                     if not model.has_facts:
@@ -239,7 +244,7 @@ class ModelCall:
         clock, chain, began = self._dependencies.clock, self._chain, self._terms.began
         duration, first = clock.monotonic() - began, route.candidates[0].name
         model = chain.model.name if chain and chain.model else first
-        failed = any(attempt.kind not in ("ok", "superseded") for attempt in self._attempts)
+        failed = not _NOT_FAILED.issuperset(map(_kind, self._attempts))
         self._emit(
             CallFinished(
                 time=clock.now(),
@@ -251,15 +256,13 @@ class ModelCall:
                 rescued=kind == "ok" and (failed or model != first),
                 streamed=self._terms.stream is not None,
                 restartable=self._caller.restartable,
-                patience=min(
-                    filter(None, (self._terms.timeout, self._terms.patience)), default=None
-                ),
+                patience=self._terms.longest_wait,
                 first_token=chain.first_text - began if chain and chain.first_text else None,
             )
         )
         # The chain refers back to this call, and a cycle would keep the prompt until a collection.
         self._ended, self._chain = True, None
-        self._attempts.sort(key=lambda attempt: attempt.number)
+        self._attempts.sort(key=_number)
         return duration
 
     def _reply(self, result: AttemptResult, scope: Scope, duration: float) -> Reply | MediaReply:

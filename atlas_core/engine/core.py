@@ -259,7 +259,7 @@ class Engine:
             on_text, on_delta, on_event, on_attempt, on_lead, restartable, timeout, patience
         )
         self._has_streamed |= bool(on_text or on_delta)
-        return cast(Reply, await self._call(CallStep(scope, target, request), caller))
+        return cast(Reply, await self._call(target, request, scope, caller))
 
     async def media(
         self,
@@ -272,7 +272,7 @@ class Engine:
     ) -> MediaReply:
         """One call for an image, speech, a transcript or vectors; otherwise as `complete`."""
         caller = Caller(timeout=timeout, patience=patience)
-        return cast(MediaReply, await self._call(CallStep(scope, target, request), caller))
+        return cast(MediaReply, await self._call(target, request, scope, caller))
 
     async def disconnect(self) -> None:
         """Close what lives on the event loop: calls, connections and MCP servers."""
@@ -325,16 +325,26 @@ class Engine:
         if self._process is None or self._running.stopping:
             raise AtlasError("This Atlas is closed. Make a new one.")
 
-    def _call(self, step: CallStep, caller: Caller) -> Awaitable[object]:
+    def _call(
+        self, target: str, request: Request | MediaRequest, scope: Scope, caller: Caller
+    ) -> Awaitable[object]:
         self.check_open()
         self._loop = asyncio.get_running_loop()
+        if not self.middleware.has("call"):
+            return self._running.run(self._model_call(target, request, scope, caller))
 
-        def call(step: CallStep) -> Awaitable[Reply | MediaReply]:
-            snapshot, publish = self.snapshot, self.events.emit
-            made = ModelCall(self.dependencies, snapshot, step.request, step.scope, caller, publish)
-            return made.run(snapshot.route(step.target))
+        def innermost(step: CallStep) -> Awaitable[object]:
+            return self._model_call(step.target, step.request, step.scope, caller)
 
-        return self._running.run(self.middleware.wrap("call", call)(step))
+        wrapped = self.middleware.wrap("call", innermost)
+        return self._running.run(wrapped(CallStep(scope, target, request)))
+
+    def _model_call(
+        self, target: str, request: Request | MediaRequest, scope: Scope, caller: Caller
+    ) -> Awaitable[Reply | MediaReply]:
+        snapshot = self.snapshot
+        call = ModelCall(self.dependencies, snapshot, request, scope, caller, self.events.emit)
+        return call.run(snapshot.route(target))
 
     def _own_transport(self, endpoint: Endpoint) -> Transport:
         return self.sandbox if endpoint.scripted else self._transport

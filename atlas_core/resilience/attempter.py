@@ -52,3 +52,10 @@ class CallTerms:
     #: Estimates, for limits on tokens.
     input_tokens: int = 0
     output_limit: int | None = None
+
+    @property
+    def longest_wait(self) -> float | None:
+        """The shorter of `timeout` and `patience`; None where the caller has named neither."""
+        if self.timeout and self.patience:
+            return min(self.timeout, self.patience)
+        return self.timeout or self.patience or None

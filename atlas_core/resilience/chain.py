@@ -69,9 +69,8 @@ class ChainCall(Generic[C, T]):
         self._clock = clock
         self._random = random
         self._emit = emit
-        timeout = terms.timeout or math.inf
-        self.deadline = terms.began + min(settings.timeouts.deadline, timeout)
-        self._gives_up_at = terms.began + min(timeout, terms.patience or math.inf)
+        self.deadline = terms.began + min(settings.timeouts.deadline, terms.timeout or math.inf)
+        self._gives_up_at = terms.began + (terms.longest_wait or math.inf)
         self._admission = Admission(limiter, scope, terms.input_tokens, terms.output_limit)
         self._selection = Selection(route, scope, clock, emit, attempter.obstacle, self._admission)
         self._race = Race(clock, terms.stream)
