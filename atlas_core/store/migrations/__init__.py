@@ -3,7 +3,8 @@
 import threading
 from pathlib import Path
 
-from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, select
+from sqlalchemy import Column, Connection, Index, MetaData, String, Table, inspect, select
+from sqlalchemy.schema import CreateTable
 
 from atlas_core.errors import StorageError
 from atlas_core.store.tables import all_tables
@@ -46,9 +47,18 @@ def upgrade(connection: Connection) -> None:
 
 def _create(connection: Connection) -> None:
     """What the migrations would leave in an empty file, without the time that Alembic takes."""
-    all_tables().create_all(connection, checkfirst=False)
+    for table in all_tables().sorted_tables:
+        connection.execute(CreateTable(table))
+        # Of two partial indexes that fit a query, SQLite takes the newer. So the one with the
+        # longer condition comes last; `create_all` would take them in any order.
+        for index in sorted(table.indexes, key=_condition_length):
+            index.create(connection)
     _VERSION.create(connection)
     connection.execute(_VERSION.insert().values(version_num=known_versions()[-1]))
+
+
+def _condition_length(index: Index) -> int:
+    return len(str(index.dialect_kwargs.get("sqlite_where", "")))
 
 
 def run_alembic(connection: Connection, version: str = "head") -> None:

@@ -274,17 +274,13 @@ def test_no_query_reads_a_whole_table_or_the_wrong_index(database, events):
             assert not [step for step in plans(ask, wanted) if step.startswith("SCAN atlas_")]
     span = LogFilter(since=START + 0.5, until=START + 3 * DAY + 100)
     failed_calls = {"failed": True, "types": ("call",)}
-    problems = "atlas_log_problems (time>? AND time<?)"
-    # Both partial indexes hold the failed calls, and SQLite may choose either.
-    failures = "atlas_log_failures (time>? AND time<?)"
-    for changes, *indexes in [
-        ({"failed": True}, problems),
-        (failed_calls, failures, problems),
-        (failed_calls | {"user": "ana"}, failures, problems),
+    for changes, index in [
+        ({"failed": True}, "atlas_log_problems (time>? AND time<?)"),
+        (failed_calls, "atlas_log_failures (time>? AND time<?)"),
+        (failed_calls | {"user": "ana"}, "atlas_log_failures (time>? AND time<?)"),
         ({"user": "ana"}, "atlas_log_user (user=? AND time>? AND time<?)"),
         ({"run_id": "run7"}, "atlas_log_run (run_id=?)"),
     ]:
         for ask in (totals, newest):
-            steps = plans(ask, span.replace(**changes))
-            assert any(f"SEARCH atlas_log USING INDEX {index}" in steps for index in indexes)
+            assert f"SEARCH atlas_log USING INDEX {index}" in plans(ask, span.replace(**changes))
     assert any("start=? AND user=?" in step for step in plans(totals, span.replace(user="ana")))
