@@ -7,7 +7,7 @@ import struct
 import pytest
 
 from atlas_core import AsyncAtlas, Settings
-from atlas_core.errors import ProviderConnectionError
+from atlas_core.errors import ProviderConnectionError, RateLimitError
 from atlas_core.providers.client import ProviderClient
 from atlas_core.providers.endpoint import resolve
 from atlas_core.providers.scripted import Say
@@ -25,6 +25,8 @@ class Listener:
         self.heads, self.writers = [], []
         #: Is given a connection on which a second request came, in place of an answer.
         self.on_reuse = None
+        #: The status line and any headers of each answer.
+        self.start = b"HTTP/1.1 200 OK\r\n"
         self.body, self._chunked, self._ends = body.encode(), chunked, ends
 
     async def serve(self, reader, writer):
@@ -48,7 +50,7 @@ class Listener:
             writer.close()
 
     async def _answer(self, writer):
-        writer.write(b"HTTP/1.1 200 OK\r\n")
+        writer.write(self.start)
         writer.write(b"set-cookie: a=b\r\ntransfer-encoding: chunked\r\n\r\n")
         writer.write(b"%x\r\n%s\r\n" % (len(self.body), self.body))
         if self._chunked:
@@ -170,6 +172,21 @@ async def test_neither_cookies_nor_netrc_are_sent(transport, listen, tmp_path, m
     assert not any(word in origin.heads[1].lower() for word in ("cookie", "authorization"))
 
 
+async def test_headers_are_read_in_any_case_and_with_any_bytes(transport, listen):
+    origin = await listen()
+    client = client_for(transport, origin.url)
+    headers = b"X-Request-ID: r\xff\xc3\xa9\r\nX-RateLimit-Remaining-Requests: 7\r\n"
+    origin.start += headers
+    answer = await client.complete("m", HELLO, connect_timeout=30)
+    assert (answer.provider_request_id, answer.rate_limits.requests.remaining) == ("r\ufffdé", 7)
+
+    origin.start = b"HTTP/1.1 429 Too Many Requests\r\nRETRY-AFTER: 3\r\n" + headers
+    with pytest.raises(RateLimitError) as raised:
+        await client.complete("m", HELLO, connect_timeout=30)
+    assert (raised.value.provider_request_id, raised.value.retry_after) == ("r\ufffdé", 3)
+    assert raised.value.raw_response.headers["x-request-id"] == "r\ufffdé"
+
+
 async def test_a_dropped_request_is_not_sent_again(transport, listen):
     origin = await listen("")
     for call in (lambda: ask(transport, origin.url), client_for(transport, origin.url).models):
@@ -243,6 +260,8 @@ async def test_a_refused_connection_is_not_a_cut(transport):
             await ask(transport, f"http://127.0.0.1:{bound.getsockname()[1]}/v1")
     assert raised.value.code is None
     assert "Cannot connect to host 127.0.0.1" in raised.value.provider_message
+    # aiohttp's own errors can hold the request, with its key.
+    assert raised.value.__cause__ is raised.value.__context__ is None
 
 
 async def test_a_server_that_lingers_after_its_answer_is_not_waited_for(transport, listen):
