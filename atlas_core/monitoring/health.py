@@ -10,7 +10,7 @@ from atlas_core.monitoring.evidence import JUDGED_SECONDS
 from atlas_core.monitoring.failover import Failover, failovers
 from atlas_core.monitoring.limits import LimitReading, read_limits
 from atlas_core.monitoring.outcomes import REQUEST_TYPES, Tally, requests, whole_minute
-from atlas_core.monitoring.tiles import State, Tile, Tiles
+from atlas_core.monitoring.tiles import USABLE, State, Tile, Tiles
 from atlas_core.monitoring.timeline import Opening, openings
 from atlas_core.monitoring.trends import Trend, model_trends
 from atlas_core.providers.endpoint import Endpoint
@@ -30,6 +30,7 @@ Shown = Literal["live", "sandbox"]
 
 _LATEST_FAILURES = 5
 _LATEST_ACTIONS = 20
+_LATEST_WAITS = 200
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -48,6 +49,8 @@ class Health:
     #: The requests of the last five minutes, whatever the span, and when the last of them failed.
     recent: Tally
     last_failure: float | None
+    #: Whether a call is in a backoff now. It is in no tally yet, and has no attempt in flight.
+    is_retrying: bool
     #: Calls that a retry or a fallback saved.
     saved: int
     #: Of the calls that were answered, with their retries and fallbacks.
@@ -92,6 +95,15 @@ class Health:
     def states(self) -> dict[str, State]:
         return {tile.name: tile.state for tile in self.models}
 
+    def chains_down(self, settings: Settings) -> list[str]:
+        """The chains that have no model which can answer now."""
+        states = self.states
+        return [
+            chain
+            for chain in settings.chains
+            if USABLE.isdisjoint(states.get(name, "unknown") for name in settings.models_of(chain))
+        ]
+
     @property
     def span(self) -> LogFilter:
         return LogFilter(since=self.since, traffic=(self.traffic,))
@@ -130,6 +142,7 @@ def load_health(
         last_request=max((each.last_seen for each in ended), default=None),
         recent=Tally.of(recent),
         last_failure=max((each.last_seen for each in recent if each.failed), default=None),
+        is_retrying=_is_retrying(db, wanted.replace(since=now - JUDGED_SECONDS), now),
         saved=sum(each.rescued for each in totals(db, calls)),
         latency=latencies(db, calls).get((), Histogram()),
         first_token=latencies(db, calls, measure="first_token").get((), Histogram()),
@@ -145,6 +158,16 @@ def load_health(
         failures=_failures(db, wanted),
         incidents=Alerts(db).open_incidents(),
     )
+
+
+def _is_retrying(db: Database, lately: LogFilter, now: float) -> bool:
+    # A wait is logged as it begins, with its length.
+    waits = newest(db, lately.replace(types=("wait",), failed=True), limit=_LATEST_WAITS)
+    waiting = {row.run_id for row in waits if row.time + (row.duration or 0.0) > now}
+    if not waiting:
+        return False
+    left = lately.replace(since=waits[-1].time, types=("call",), kinds=("cancelled", "abandoned"))
+    return bool(waiting - {row.run_id for row in newest(db, left, limit=_LATEST_WAITS)})
 
 
 def _failures(db: Database, wanted: LogFilter) -> list[LogRow]:

@@ -75,7 +75,7 @@ def test_a_call_that_is_overdue_turns_the_verdict(start, serve_provider):
     def verdict(wait):
         flying = {"a/model": InFlight(1, wait)}
         InFlightPublisher(server.engine.db).publish(flying, never, time.time())
-        return impact.users_verdict(server.health())
+        return impact.users_verdict(server.health(), server.engine.settings)
 
     assert verdict(20) == "None of 1 request failed."
     assert verdict(45) == "None of 1 request failed, but a call to a/model is overdue."

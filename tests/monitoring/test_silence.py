@@ -91,7 +91,7 @@ async def test_a_hung_first_model_turns_the_verdict_and_fires_an_alert_until_it_
     health = site.health()
     assert site.states() == {PRIMARY: "stalled", BACKUP: "healthy"}
     assert health.providers[0].state == "stalled"
-    assert impact.users_verdict(health) == (
+    assert impact.users_verdict(health, site.engine.settings) == (
         "None of 30 requests failed, but primary/model is stalled."
     )
     assert site.alerts() == {("model_stalled", PRIMARY)}
@@ -100,14 +100,18 @@ async def test_a_hung_first_model_turns_the_verdict_and_fires_an_alert_until_it_
     site.fake.script("Hi", model=PRIMARY)
     await site.traffic(40, every=5)
     assert await site.alerts_a_little_later() == set()
-    assert impact.users_verdict(site.health()).startswith("None of 70 requests failed")
+    assert impact.users_verdict(site.health(), site.engine.settings).startswith(
+        "None of 70 requests failed"
+    )
 
 
 async def test_callers_who_give_up_on_a_silent_model_count_as_failed(site):
     site.fake.script(Hang(), model=PRIMARY)
     await site.traffic(25, PRIMARY)
     health = site.health()
-    assert impact.users_verdict(health) == ("25 of 25 requests failed. Most often: Caller gave up.")
+    assert impact.users_verdict(health, site.engine.settings) == (
+        "25 of 25 requests failed. Most often: Caller gave up."
+    )
     assert health.models[0].attempts.failures["abandoned"] == 25
     assert [row.kind for row in health.failures] == ["abandoned"] * 5
     assert site.alerts() == {("model_stalled", PRIMARY), ("error_rate", "")}
@@ -121,7 +125,7 @@ async def test_a_long_answer_and_its_probes_hurt_nobody(site):
     await site.traffic(1)
     health = site.health()
     assert [e for e in site.fake.events if e.scope.purpose == "probe"]
-    assert impact.users_verdict(health) == "None of 1 request failed."
+    assert impact.users_verdict(health, site.engine.settings) == "None of 1 request failed."
     assert (health.models[0].state, health.models[0].latency.count) == ("healthy", 1)
     assert health.incidents == []
 
@@ -138,7 +142,7 @@ async def test_a_model_is_slow_against_its_own_past_until_it_recovers(site, stre
     assert (health.models[0].state, site.alerts()) == ("slow", {("model_slow", PRIMARY)})
     assert slowdown.measure == ("first_token" if stream else "duration")
     assert (slowdown.recent, slowdown.usual) == pytest.approx((4.5, 1), rel=0.1)
-    assert impact.users_verdict(health).endswith("but primary/model is slow.")
+    assert impact.users_verdict(health, site.engine.settings).endswith("but primary/model is slow.")
 
     site.fake.script(Say("Hi", delay=1), model=PRIMARY)
     await site.traffic(20, PRIMARY, stream=stream, every=10)

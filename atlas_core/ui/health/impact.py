@@ -9,8 +9,9 @@ from atlas_core.monitoring.health import Health
 from atlas_core.monitoring.outcomes import Side, Tally, side_of
 from atlas_core.records.histogram import Histogram
 from atlas_core.records.log_links import log_query
+from atlas_core.settings import Settings
 from atlas_core.ui import charts, format, theme
-from atlas_core.ui.health import figures
+from atlas_core.ui.health import figures, wording
 from atlas_core.ui.text import literal
 
 _SIDES: dict[Side, tuple[str, str]] = {
@@ -21,7 +22,19 @@ _SIDES: dict[Side, tuple[str, str]] = {
 _NAMED = 3
 
 
-def users_verdict(health: Health) -> str:
+def users_verdict(health: Health, settings: Settings) -> str:
+    """What is wrong now comes first, as the requests that it hurts may not have ended yet."""
+    down = health.chains_down(settings)
+    troubles = [
+        "calls are waiting to retry" if health.is_retrying else "",
+        f"no model can answer for {wording.chains(down)}" if down else "",
+    ]
+    if now := ", and ".join(filter(None, troubles)):
+        return f"{now[0].upper()}{now[1:]}. {_ended(health, is_troubled=True)}"
+    return _ended(health, is_troubled=False)
+
+
+def _ended(health: Health, *, is_troubled: bool) -> str:
     requests, late = health.requests, delays(health)
     if not requests.count:
         return f"No request ended in this span{f', and {late}' if late else ''}."
@@ -29,6 +42,8 @@ def users_verdict(health: Health) -> str:
     if requests.failed:
         kind = theme.kind(requests.failures.most_common(1)[0][0]).label
         return f"{requests.failed:,} of {total} failed. Most often: {kind}."
+    if is_troubled:
+        return f"So far {total} ended, without a failure."
     if late:
         return f"None of {total} failed, but {late}."
     if health.saved:
@@ -63,7 +78,7 @@ def figures_of_users(health: Health) -> None:
             "Requests failed",
             health.requests,
             "What users saw: calls and agents' runs that ended in an error after every retry, "
-            "or whose caller gave up after a long silence.",
+            "or whose caller gave up after a long silence. Those that still wait are not counted.",
         )
         _share(
             "Attempts failed",

@@ -7,7 +7,7 @@ import streamlit as st
 
 from atlas_core.common.durations import MINUTE
 from atlas_core.monitoring.health import Health
-from atlas_core.monitoring.tiles import OUT, USABLE
+from atlas_core.monitoring.tiles import OUT
 from atlas_core.settings import Settings
 from atlas_core.ui import format, session, theme
 from atlas_core.ui.health import impact, wording
@@ -22,11 +22,7 @@ class Verdict(NamedTuple):
 def of(health: Health, settings: Settings) -> Verdict:
     """The worst thing that is true. It is green only where requests were answered lately."""
     states, recent, is_delayed = health.states, health.recent, bool(impact.delays(health))
-    if down := [
-        chain
-        for chain in settings.chains
-        if not any(states.get(model, "unknown") in USABLE for model in settings.models_of(chain))
-    ]:
+    if down := health.chains_down(settings):
         return Verdict(theme.BAD, f"No model can answer for {wording.chains(down)}")
     if health.last_failure and (recent.error_rate or 0) > settings.alerts.error_rate:
         calm = health.now - health.last_failure

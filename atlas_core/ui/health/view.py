@@ -73,7 +73,8 @@ def _live(span: int, traffic: Shown) -> None:
             return
         verdict.draw(health, is_current=is_current)
         models.draw(health, span)
-    _section("Users", f"{impact.users_verdict(health)} {impact.in_flight(health)}")
+    users = impact.users_verdict(health, session.settings())
+    _section("Users", f"{users} {impact.in_flight(health)}")
     impact.figures_of_users(health)
     _section("Causes", impact.blame_verdict(health))
     impact.blame(health, viewer.zone)

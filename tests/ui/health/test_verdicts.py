@@ -1,16 +1,17 @@
 """What the page concludes, from real traffic that is read some time later."""
 
+import asyncio
 from contextlib import suppress
 from dataclasses import replace
 
 import pytest
 
-from atlas_core import errors
+from atlas_core import AsyncAtlas, errors
 from atlas_core.providers.scripted import Fail
 from atlas_core.ui import theme
-from atlas_core.ui.health import backups, recovery, verdict, wording
+from atlas_core.ui.health import backups, impact, recovery, verdict, wording
 from tests.monitoring.conftest import Process
-from tests.support.app import save_settings
+from tests.support.app import eventually, save_settings
 from tests.support.provider import chain_settings
 from tests.support.services import operate
 
@@ -92,3 +93,37 @@ def test_a_recovery_is_named_with_its_time(server):
     assert recovery.verdict(server.health()) == "a/model is still failing some attempts."
     server.send(19)
     assert recovery.verdict(server.health(later=130)) == "a/model is back, since 2 minutes ago."
+
+
+async def test_users_does_not_reassure_while_a_call_waits_to_retry(serve_provider):
+    save_settings(chain_settings(serve_provider("Hi", Fail("rate_limit", retry_after=25))))
+    with Process() as server:
+
+        def seen(later=0):
+            health, settings = server.health(later=later), server.engine.settings
+            return verdict.of(health, settings).color, impact.users_verdict(health, settings)
+
+        server.send()
+        assert seen() == (theme.GOOD, "None of 1 request failed.")
+        async with AsyncAtlas() as program:
+            call = asyncio.create_task(program.text("default", "Hello"))
+            await asyncio.to_thread(eventually, lambda: server.health().is_retrying)
+            program.engine.refresh()
+            assert seen() == (
+                theme.BAD,
+                "Calls are waiting to retry, and no model can answer for chain default. "
+                "So far 1 request ended, without a failure.",
+            )
+            assert "waiting" not in seen(later=30)[1]
+            call.cancel()
+            await asyncio.wait([call])
+        assert seen()[1].startswith("No model can answer for chain default. So far")
+
+
+def test_users_names_a_chain_that_cannot_answer_before_any_request_fails(server):
+    server.send(2)
+    for name in "ab":
+        operate(server.engine).drain(name, reason="Maintenance", seconds=600)
+    assert impact.users_verdict(server.health(), server.engine.settings) == (
+        "No model can answer for chain default. So far 2 requests ended, without a failure."
+    )
