@@ -127,7 +127,9 @@ class Outage:
         request, began = OutageRequest(chain, second, new_id()), clock.monotonic()
         self.requests.append(request)
         scope = Scope(run_id=request.request_id, user=self._user)
-        call = ModelCall(self._dependencies, snapshot, _QUESTION, scope, Caller(), self._publish)
+        # The other side stands for a program without Atlas, so its failures are not Atlas's.
+        publish = self._publish if chain == PROTECTED else lambda event: None
+        call = ModelCall(self._dependencies, snapshot, _QUESTION, scope, Caller(), publish)
         try:
             async with asyncio.timeout(GIVE_UP_AFTER):
                 reply = await call.run(snapshot.route(chain))

@@ -1,14 +1,29 @@
 import asyncio
+import time
 from itertools import groupby
 
 import pytest
 from playwright.sync_api import expect
 
 from atlas_core import Settings
-from atlas_core.demo.outage import BACKUP, PRIMARY, PROTECTED, UNPROTECTED, Outage, settings_of
+from atlas_core.demo.outage import (
+    BACKUP,
+    PRIMARY,
+    PROTECTED,
+    REQUESTS_A_SECOND,
+    SECONDS,
+    UNPROTECTED,
+    Outage,
+    settings_of,
+)
 from atlas_core.engine import Engine
 from atlas_core.resilience.clock import VirtualLoop
+from atlas_core.ui import theme
+from atlas_core.ui.health import verdict
+from tests.monitoring.conftest import Process
 from tests.support.browser import go_to
+
+EPOCH = 1_800_000_000
 
 
 @pytest.fixture
@@ -20,7 +35,7 @@ def run_outage(monkeypatch):
     monkeypatch.setattr(asyncio, "to_thread", in_place)
 
     def run(**tables):
-        loop = VirtualLoop(epoch=1_800_000_000)
+        loop = VirtualLoop(epoch=EPOCH)
         engine = Engine(Settings.from_dict(tables), clock=loop.clock)
         outage = Outage(engine, "ana")
         try:
@@ -62,6 +77,15 @@ def test_the_saved_threshold_decides_when_the_breaker_opens(run_outage):
         return next(second for second, state in outage.states if state == "open")
 
     assert opens_at(run_outage(breaker={"failure_threshold": 1})) < opens_at(run_outage())
+
+
+def test_the_side_without_atlas_does_not_turn_the_verdict_on_health_red(run_outage, location):
+    run_outage()
+    with Process() as server:
+        health = server.health(later=EPOCH + SECONDS + 5 - time.time(), traffic="sandbox")
+        assert verdict.of(health, server.engine.settings).color != theme.BAD
+    assert (health.requests.answered, health.requests.failed) == (SECONDS * REQUESTS_A_SECOND, 0)
+    assert health.saved and health.openings
 
 
 def test_a_newcomer_runs_an_outage_and_follows_it_to_a_requests_timeline(serve_atlas, page):
