@@ -3,6 +3,8 @@
 from datetime import datetime, tzinfo
 from decimal import Decimal
 
+from atlas_core.monitoring.durations import format_duration
+
 #: Stands for a figure that there is no data for.
 MISSING = "–"
 
@@ -28,19 +30,7 @@ def money(usd: Decimal | float | None, *, estimated: bool = False) -> str:
 
 
 def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return MISSING
-    if seconds == 0:
-        return "0 s"
-    if seconds < 0.9995:
-        return f"{seconds * 1000:.0f} ms" if seconds >= 0.001 else "<1 ms"
-    if seconds < 59.95:
-        return f"{seconds:.1f}".removesuffix(".0") + " s"
-    for unit, small_unit, small_size, ratio in (("min", "s", 1, 60), ("h", "min", 60, 60)):
-        large, small = divmod(round(seconds / small_size), ratio)
-        if large < (60 if unit == "min" else 48):
-            return f"{large} {unit} {small} {small_unit}" if small else f"{large} {unit}"
-    return f"{seconds / 86400:,.0f} days"
+    return MISSING if seconds is None else format_duration(seconds)
 
 
 def count(number: float | None) -> str:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import urlencode
 
-from atlas_core.errors import describe_wait
 from atlas_core.monitoring.alerts.rules import RULES
+from atlas_core.monitoring.durations import format_duration, incident_duration
 from atlas_core.records.alerts import Alert, Ending, Incident, Severity, most_serious_first
 from atlas_core.records.log_links import format_time
 from atlas_core.settings import AlertSettings
@@ -103,7 +103,7 @@ def firing_notice(incident: Incident, alert: Alert, address: str) -> Notice:
         tone="warning" if alert.severity == Severity.WARNING else "failure",
         title=sanitize(alert.title, _LONGEST_TITLE),
         detail=sanitize(alert.detail, _LONGEST_DETAIL),
-        extras=(*extras, *_link_lines(alert, address)),
+        extras=(*extras, *_link_lines(links_of(alert, alert.began, alert.resolved), address)),
         link=incident_link(incident, address),
     )
 
@@ -112,13 +112,19 @@ def ending_notice(incident: Incident, alert: Alert, address: str) -> Notice:
     """Follows the notice for `alert`. It says "Resolved" only where all as serious recovered."""
     peers = [each for each in incident.alerts if each.severity == alert.severity]
     doubts = [CLOSED_BECAUSE[each.ending] for each in peers if each.ending in CLOSED_BECAUSE]
-    lasted = max(each.resolved or 0.0 for each in peers) - alert.fired
+    if ended := incident.ended:
+        detail = f"It resolved after {incident_duration(incident, ended)}."
+        links = links_of(alert, incident.began, ended)
+    else:
+        lasted = format_duration(max(1, round((alert.resolved or 0.0) - alert.fired)))
+        detail = f"This alert resolved after {lasted}. The incident is still open."
+        links = links_of(alert, alert.began, alert.resolved)
     return Notice(
         id=alert.id,
         tone="info" if doubts else "success",
         title=f"{'Closed' if doubts else 'Resolved'}: {sanitize(alert.title, _LONGEST_TITLE)}",
-        detail=doubts[0] if doubts else f"It resolved after {describe_wait(lasted)}.",
-        extras=_link_lines(alert, address),
+        detail=doubts[0] if doubts else detail,
+        extras=_link_lines(links, address),
         link=incident_link(incident, address),
     )
 
@@ -164,8 +170,7 @@ def _path(page: str, query: Mapping[str, object]) -> str:
     return f"/{page}?{urlencode(given, doseq=True, safe=':')}"
 
 
-def _link_lines(alert: Alert, address: str) -> tuple[str, ...]:
-    links = links_of(alert, alert.began, alert.resolved)
+def _link_lines(links: Mapping[str, str], address: str) -> tuple[str, ...]:
     return tuple(f"{label}: {address}{path}" for label, path in links.items())
 
 

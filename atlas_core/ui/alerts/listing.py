@@ -6,6 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from atlas_core.monitoring.alerts.rules import RULES
+from atlas_core.monitoring.durations import incident_duration
 from atlas_core.records.alerts import Incident, Silence, most_serious_first
 from atlas_core.services.alerts import IncidentStatus
 from atlas_core.ui import format, notices, session, text, theme
@@ -69,8 +70,7 @@ def _open(status: IncidentStatus, now: float, zone: tzinfo) -> None:
 
 def _ended(status: IncidentStatus, zone: tzinfo) -> None:
     incident = status.incident
-    lasted = format.duration(max(1, round((incident.ended or 0.0) - incident.fired)))
-    facts = [format.moment(incident.fired, zone), lasted]
+    facts = [format.moment(incident.fired, zone), incident_duration(incident, session.now())]
     facts.append(format.plural(len(incident.alerts), "alert"))
     unsent = " :red-badge[Not delivered]" if any(each.error for each in status.deliveries) else ""
     row = st.container(

@@ -4,6 +4,7 @@ from collections import Counter
 
 from atlas_core.monitoring.alerts.notices import CLOSED_BECAUSE
 from atlas_core.monitoring.alerts.report import IncidentReport
+from atlas_core.monitoring.durations import incident_duration
 from atlas_core.records.alerts import Incident
 from atlas_core.ui import format, theme
 from atlas_core.ui.text import shorten
@@ -15,7 +16,7 @@ _LONGEST_NAME = 80
 
 def state(incident: Incident, now: float) -> str:
     """Such as "Resolved after 4 min."."""
-    lasted = format.duration(max(1, round((incident.ended or now) - incident.fired)))
+    lasted = incident_duration(incident, now)
     if incident.ending is None:
         return f"Open for {lasted}."
     if incident.ending == "recovered":

@@ -10,9 +10,11 @@ import pytest
 from atlas_core.events import new_id
 from atlas_core.messages import Usage
 from atlas_core.monitoring.alerts.grouping import causes_of, related
+from atlas_core.monitoring.alerts.notices import links_of
 from atlas_core.providers.scripted import Fail, Say
 from atlas_core.records.alerts import Finding
 from atlas_core.store.alerts import Alerts
+from atlas_core.ui.alerts import wording
 from tests.support.app import save_settings
 from tests.support.provider import chain_settings
 from tests.support.services import operate
@@ -118,7 +120,7 @@ def test_an_old_acknowledged_incident_does_not_swallow_a_new_outage(watch, serve
 
 
 def test_what_outlasts_an_outage_is_announced_and_hides_no_second_outage(
-    watch, serve, serve_provider
+    watch, serve, serve_provider, webhook
 ):
     a, b = serve_provider(Fail("auth")), serve_provider(Fail("server"))
     server = serve(chain_settings(a, b, retry=ONCE))
@@ -130,6 +132,8 @@ def test_what_outlasts_an_outage_is_announced_and_hides_no_second_outage(
     rejected = "The key of a is rejected"
     assert sorted(watch.titles) == sorted([DOWN, f"Resolved: {DOWN}", rejected])
     assert [incident.title for incident in watch.open] == [rejected]
+    (end,) = (each["message"] for each in webhook.notices if each["type"] == "success")
+    assert end.startswith("This alert resolved after ") and "The incident is still open" in end
 
     b.script(Fail("server"))
     server.send()
@@ -312,3 +316,27 @@ def test_the_report_counts_who_was_hurt_what_was_saved_and_what_changed(
     assert [[change.key for change in save.changes] for save in report.saves] == [
         ["retry.max_attempts"]
     ]
+
+
+def test_the_resolved_notice_has_the_duration_and_the_log_link_of_the_page(
+    watch, serve, serve_provider, webhook
+):
+    a, b = serve_provider(Fail("quota")), serve_provider("Hi")
+    server = serve(chain_settings(a, b, retry=ONCE))
+    server.send()
+    watch.wait(132, every=12)
+    b.script(Fail("server"))
+    server.send()
+    watch.wait(12)
+    for provider, name in ((a, "a/model"), (b, "b/model")):
+        provider.script("Back")
+        server._portal.call(operate(server.engine).probe(name))
+    server.send()
+    watch.wait(36)
+    (incident,) = watch.ended
+    on_page = wording.state(incident, time.time())
+    assert on_page.startswith("Resolved after 2 min ")
+    ends = {each["title"]: each["message"] for each in webhook.notices if each["type"] == "success"}
+    assert [message.splitlines()[0] for message in ends.values()] == [f"It r{on_page[1:]}"] * 2
+    log = links_of(incident.worst, incident.began, incident.ended)["Log"]
+    assert log in ends[f"Resolved: {DOWN}"]
