@@ -12,7 +12,7 @@ from atlas_core.agents.tools import tool
 from atlas_core.common import limits
 from atlas_core.messages import Image
 from atlas_core.providers.scripted import Call, Fail, Hang, Say
-from atlas_core.services.chat import ChatRuns, ChatService, supervisor
+from atlas_core.services.chat import ChatRuns, ChatService, service, supervisor
 from atlas_core.services.chat.documents import read_document
 from atlas_core.services.chat.live import LiveRun
 from atlas_core.services.chat.turns import Thoughts
@@ -397,3 +397,23 @@ async def test_search_finds_what_was_said_in_the_viewers_own_conversations(
         await ask(chat, text, name=name)
     assert [each.name for each in chat.recent(9, words)] == found
     assert chat.of(BEN).recent(9, words) == []
+
+
+async def test_a_draw_reads_no_document_and_an_edit_still_sends_it_whole(
+    serve_provider, chat_on, monkeypatch
+):
+    a = serve_provider("Read.")
+    chat = chat_on(a)
+    notes = read_document("notes.txt", b"A long line.\n" * 1000)
+    await ask(chat, "Sum up", notes, read_document("report.pdf", pdf("Sales doubled")))
+    masked = []
+    with monkeypatch.context() as patch:
+        patch.setattr(service, "mask", lambda text, secrets: masked.append(text) or text)
+        (turn,) = view(chat).turns
+    assert [each.name for each in turn.asked[0].documents] == ["notes.txt", "report.pdf"]
+    assert "Sum up" in masked
+    assert not any("A long line" in text or "Sales" in text for text in masked)
+
+    await chat.edit("c", turn, "helper", "Translate")
+    await until(lambda: not chat.load())
+    assert str(a.requests[-1].json) == str(a.requests[0].json).replace("Sum up", "Translate")

@@ -18,12 +18,12 @@ from atlas_core.errors import (
 )
 from atlas_core.events import Scope, new_id
 from atlas_core.messages import Document, Image, Message, Request
-from atlas_core.records.conversations import Approval, Conversation, Ending, Signal
+from atlas_core.records.conversations import Approval, Conversation, Ending, Entry, Signal
 from atlas_core.services.base import CurrentViewer, EngineService, requires
 from atlas_core.services.chat.export import as_markdown
 from atlas_core.services.chat.live import LiveRun
 from atlas_core.services.chat.runs import ChatRuns, rights_of
-from atlas_core.services.chat.turns import Turn, group
+from atlas_core.services.chat.turns import Turn, group, without_document_content
 from atlas_core.store.conversations import Conversations
 from atlas_core.store.tables.base import storable
 
@@ -33,7 +33,7 @@ _ENTRIES_A_TURN = 4
 
 @dataclass(frozen=True, slots=True)
 class ConversationView:
-    """The latest turns of a conversation, safe to show."""
+    """The latest turns of a conversation, safe to show. Documents have only their names."""
 
     conversation: Conversation
     turns: list[Turn]
@@ -75,7 +75,7 @@ class ChatService(EngineService):
         count = turns * _ENTRIES_A_TURN
         while True:
             entries = self._store.entries(found, max(1, found.length - count))
-            grouped = group(self.shown(entries))
+            grouped = self._turns(entries)
             # The oldest of them may lack its start.
             if len(grouped) > turns or len(entries) >= found.length:
                 break
@@ -105,7 +105,7 @@ class ChatService(EngineService):
         """The whole conversation as Markdown; empty where it has been deleted."""
         if (found := self._store.find(self._author, name)) is None:
             return ""
-        return as_markdown(found.title, group(self.shown(self._store.entries(found))))
+        return as_markdown(found.title, self._turns(self._store.entries(found)))
 
     @requires(Role.USER)
     def chains(self) -> list[str]:
@@ -136,11 +136,10 @@ class ChatService(EngineService):
         Returns the copy's name. The question keeps its files.
         """
         store, owner, run_id = self._store, self._author, new_id()
-        parts = (part for asked in turn.asked for part in asked.content)
-        files = tuple(part for part in parts if isinstance(part, Image | Document))
-        prompt, chain = self._prompt(text, files), self._offered(chain)
         if (found := await store.db.run(store.find, owner, name)) is None:
             raise InvalidRequestError("This conversation was deleted, perhaps in another tab.")
+        files = await store.db.run(self._files_of, found, turn)
+        prompt, chain = self._prompt(text, self.shown(files)), self._offered(chain)
         copy = await store.db.run(store.branch, owner, found, turn.position, run_id)
         try:
             await self._runs.start(self._viewer, copy, agent, prompt, chain, run_id)
@@ -207,6 +206,15 @@ class ChatService(EngineService):
         """End the conversation's run, and delete it for good."""
         await self.stop(name)
         await self._store.db.run(self._store.delete, self._author, name)
+
+    def _turns(self, entries: list[Entry]) -> list[Turn]:
+        return group(self.shown([without_document_content(entry) for entry in entries]))
+
+    def _files_of(self, conversation: Conversation, turn: Turn) -> tuple[Image | Document, ...]:
+        entries = self._store.entries(conversation, turn.position)
+        stored = group(entry for entry in entries if entry.run_id == turn.run_id)
+        parts = (part for each in stored for asked in each.asked for part in asked.content)
+        return tuple(part for part in parts if isinstance(part, Image | Document))
 
     def _prompt(self, text: str, files: tuple[Image | Document, ...]) -> tuple[Message, ...]:
         if not text.strip() and not files:

@@ -1,10 +1,10 @@
 """A conversation's entries, grouped the way that people read them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from atlas_core.messages import Message, ToolCall
+from atlas_core.messages import Document, Message, Part, ToolCall, ToolResult
 from atlas_core.records.conversations import Ending, Entry, MessageEntry, Note, Summary
 
 
@@ -74,6 +74,23 @@ def group(entries: Iterable[Entry]) -> list[Turn]:
             replaceable = []
         turns.append(turn)
     return turns
+
+
+def without_document_content(entry: Entry) -> Entry:
+    """The chat shows only a document's name, and masking its content would cost at every draw."""
+    item = entry.item
+    if not (isinstance(item, MessageEntry) and item.message.documents):
+        return entry
+    message = Message(item.message.role, parts=map(_name_only, item.message.parts))
+    return replace(entry, item=replace(item, message=message))
+
+
+def _name_only(part: Part) -> Part:
+    if isinstance(part, ToolResult):
+        return replace(part, parts=tuple(map(_name_only, part.parts)))
+    if isinstance(part, Document):
+        return Document(media_type=part.media_type, name=part.name)
+    return part
 
 
 def _add(turn: Turn, said: MessageEntry) -> None:
