@@ -12,6 +12,7 @@ from atlas_core.records.operations import Revision
 from atlas_core.services import side_effects
 from atlas_core.services.base import EngineService, requires
 from atlas_core.services.gateway_keys import budget_name
+from atlas_core.services.renames import renames_back_to, save_with_renames
 from atlas_core.settings import Change, Settings, difference
 from atlas_core.store.gateway_keys import GatewayKeys
 from atlas_core.store.keys import ProviderKeys
@@ -120,25 +121,32 @@ class SettingsService(EngineService):
             check_destinations(in_force, settings, os.environ)
 
     @requires(Role.ADMIN)
-    def side_effects(self, changed: Settings) -> list[str]:
-        """What saving `changed` would do to gateway keys and to providers' keys, as sentences."""
+    def side_effects(self, changed: Settings, *, restores: int | None = None) -> list[str]:
+        """What `save` would do to renamed agents, gateway keys and providers' keys, in words."""
         db, in_force, now = self._engine.db, self._engine.settings, self._engine.clock.now()
         keys = (key for key in GatewayKeys(db).active() if key.state(now) == "active")
-        effects = list(side_effects.on_gateway_keys(in_force, changed, keys))
+        renames = self._renames(restores)
+        effects = [
+            *side_effects.on_agents(renames),
+            *side_effects.on_gateway_keys(in_force, changed, keys, renames),
+        ]
         if changed.providers != in_force.providers:
             effects += side_effects.on_provider_keys(in_force, changed, ProviderKeys(db).load())
         return effects
 
     @requires(Role.ADMIN)
-    def save(self, settings: Settings, *, base: int | None, note: str = "") -> Revision:
+    def save(
+        self, settings: Settings, *, base: int | None, note: str = "", restores: int | None = None
+    ) -> Revision:
         """Make a new revision from a browser's edit of revision `base`; None overwrites any.
 
+        A rollback names the revision that it `restores`, to undo the later renames of agents.
         Raises what `check` raises, and SettingsConflictError if someone has saved since `base`.
         """
         self._engine.refresh()
         self.check(settings)
         try:
-            return self._store(settings, base, note)
+            return self._store(settings, base, note, restores)
         except SettingsConflictError:
             self._engine.refresh()
             raise SettingsConflictError(
@@ -194,7 +202,13 @@ class SettingsService(EngineService):
     def _history(self) -> SettingsHistory:
         return SettingsHistory(self._engine.db)
 
-    def _store(self, settings: Settings, base: int | None, note: str) -> Revision:
-        revision = self._history.save(settings, author=self._author, base=base, note=note)
-        self._engine.refresh()
-        return revision
+    def _renames(self, restores: int | None) -> dict[str, str]:
+        return renames_back_to(self._history, restores) if restores else {}
+
+    def _store(
+        self, settings: Settings, base: int | None, note: str, restores: int | None = None
+    ) -> Revision:
+        renames = self._renames(restores)
+        return save_with_renames(
+            self._engine, settings, renames, author=self._author, base=base, note=note
+        )

@@ -1,17 +1,28 @@
-"""What a change of the settings does to the keys, which no revision holds."""
+"""What a change of the settings does to what no revision holds, such as the keys."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from atlas_core.providers.endpoint import resolve
 from atlas_core.records.keys import GatewayKey
 from atlas_core.settings import Settings
 
 
-def on_gateway_keys(before: Settings, after: Settings, keys: Iterable[GatewayKey]) -> Iterator[str]:
+def on_agents(renames: Mapping[str, str]) -> Iterator[str]:
+    """A sentence for each agent that gets an earlier name back."""
+    for old, new in renames.items():
+        yield (
+            f"Agent {old} gets the name {new} back. Its conversations, gateway keys and spend "
+            f"follow. Programs must ask for {new}."
+        )
+
+
+def on_gateway_keys(
+    before: Settings, after: Settings, keys: Iterable[GatewayKey], renamed: Collection[str]
+) -> Iterator[str]:
     """A sentence for each key that loses or regains a chain or an agent, or loses its budget."""
     for key in keys:
-        had, has = _allowed(before, key), _allowed(after, key)
+        had, has = _allowed(before, key, renamed), _allowed(after, key, renamed)
         if lost := " and ".join(each for each in had if each not in has):
             yield (
                 f"Gateway key {key.name} is for {lost}, and its clients will get 404. "
@@ -43,9 +54,10 @@ def on_provider_keys(
             )
 
 
-def _allowed(settings: Settings, key: GatewayKey) -> list[str]:
+def _allowed(settings: Settings, key: GatewayKey, renamed: Collection[str]) -> list[str]:
     chains = [f"chain {name}" for name in key.chains if name in settings.chains]
-    return chains + [f"agent {name}" for name in key.agents if name in settings.all_agents]
+    agents = (name for name in key.agents if name not in renamed)
+    return chains + [f"agent {name}" for name in agents if name in settings.all_agents]
 
 
 def _has_budget(settings: Settings, key: str) -> bool:

@@ -40,6 +40,11 @@ class SettingsHistory:
         within = select(REVISIONS).where(REVISIONS.c.time >= since, REVISIONS.c.time < until)
         return self._read(within.order_by(REVISIONS.c.number))
 
+    def noted_after(self, number: int, words: str) -> list[Revision]:
+        """The later revisions whose note holds `words`, oldest first."""
+        noted = select(REVISIONS).where(REVISIONS.c.note.contains(words, autoescape=True))
+        return self._read(noted.where(REVISIONS.c.number > number).order_by(REVISIONS.c.number))
+
     def in_force_at(self, moment: float) -> Revision | None:
         earlier = select(REVISIONS).where(REVISIONS.c.time <= moment)
         return next(iter(self._read(earlier.order_by(REVISIONS.c.number.desc()).limit(1))), None)

@@ -34,6 +34,7 @@ class Draft:
         self._name = name
         self._refusals: list[str] = []
         self._labels: dict[str, str] = {}
+        self._restores: int | None = None
         self._service, drafts = session.services().settings, unsaved.drafts()
         in_force = self._service.in_force()
         if name not in drafts.by_name:
@@ -76,8 +77,9 @@ class Draft:
         """Add a change that follows from others, for this run only. No widget shows it."""
         self.model.derive(path, value)
 
-    def replace(self, settings: Settings) -> None:
-        """For this run, make the draft equal to `settings`, as an import or a rollback does."""
+    def replace(self, settings: Settings, *, restores: int | None = None) -> None:
+        """For this run, make the draft equal to `settings`. A rollback gives their revision."""
+        self._restores = restores
         self.model.replace(settings)
 
     def refuse(self, reason: str) -> None:
@@ -188,7 +190,7 @@ class Draft:
             if is_changed and edited and (edited := self.preview()):
                 show_changes(difference(self.saved, edited))
                 own = warnings(edited) if warnings else ()
-                effects = self._service.side_effects(edited)
+                effects = self._service.side_effects(edited, restores=self._restores)
                 warn(*own, *effects, *new_budget_warnings(self.saved, edited))
 
     def checked(self) -> Settings | None:
@@ -221,7 +223,9 @@ class Draft:
             confirmations = notices.confirmations()
 
             def store(settings: Settings, base: int) -> None:
-                revision = self._service.save(settings, base=base, note=note)
+                revision = self._service.save(
+                    settings, base=base, note=note, restores=self._restores
+                )
                 confirmations.append((f"Saved as revision {revision.number}.", _SAVED))
 
             with notices.reported():

@@ -51,7 +51,7 @@ def _revision(draft: save.Draft, revision: Revision) -> None:
     ):
         st.session_state[wanted] = number
     if st.session_state.get(wanted) == number:
-        draft.replace(restored)
+        draft.replace(restored, restores=number)
     when = format.moment(revision.time, session.viewer().zone)
     st.caption(literal(f"Saved by {revision.author} on {when}:"))
     save.show_changes(settings.changes_in(revision))

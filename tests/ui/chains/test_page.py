@@ -1,3 +1,4 @@
+from atlas_core.services.agents import AgentService
 from atlas_core.services.base import local_admin
 from atlas_core.services.gateway_keys import GatewayKeyService
 from atlas_core.settings import Settings
@@ -99,6 +100,17 @@ def test_a_rollback_is_a_new_revision(open_page):
     press(press(edit(app, "Revision", 1), "Roll back to revision 1"), "Save")
     latest = SettingsHistory(open_page.engine.db).recent(1)[0]
     assert (latest.number, latest.author, latest.settings) == (3, "local", first)
+
+
+def test_a_rollback_past_a_rename_says_what_follows_and_moves_it(open_page):
+    engine, admin = open_page.engine, local_admin("test")
+    GatewayKeyService(engine, admin).create("shop", agents=["coder"])
+    AgentService(engine, admin).rename("coder", "builder")
+    app = press(edit(open_page("chains", tab="History"), "Revision", 1), "Roll back to revision 1")
+    assert "builder gets the name coder back" in said(app.warning)
+    assert "404" not in said(app.warning)
+    press(app, "Save")
+    assert AgentService(engine, admin).keys_of("coder") == ["shop"]
 
 
 def test_a_rollback_and_an_import_keep_an_active_keys_budget(open_page):
