@@ -140,7 +140,7 @@ class AlertService(EngineService):
         name = " ".join(name.split()) or Destination("", address).service or ""
         if len(name) > LONGEST_NAME or not name.isprintable() or "://" in name:
             raise SettingsError(
-                f"A name is up to {LONGEST_NAME} characters of plain text, and not the address: "
+                f"A name is up to {LONGEST_NAME} characters of plain text, and not the URL: "
                 "every operator sees it."
             )
         variables = self._engine.settings.alerts.notify_env
@@ -148,7 +148,7 @@ class AlertService(EngineService):
             raise SettingsError(f"{name} is the name of a variable. Choose another name.")
         for each in from_variables(variables, os.environ):
             if each.address == address:
-                raise SettingsError(f"That address is already in {each.name}.")
+                raise SettingsError(f"That URL is already in {each.name}.")
         StoredDestinations(self._engine.db).add(name, address, author=self._author)
         return name
 

@@ -81,7 +81,7 @@ class ProviderService(EngineService):
         except ModelNotFoundError:
             raise SettingsError(
                 f"{client.endpoint.base_url} has no list of models. If calls fail too, check that "
-                "this address ends at the version, such as /v1."
+                "this URL ends at the version, such as /v1."
             ) from None
 
     @requires(Role.ADMIN)

@@ -62,7 +62,7 @@ def _address(value: str) -> str:
     except ValueError:
         valid = False
     if not valid or not value.isprintable() or " " in value:
-        raise ValueError("must be an address that starts with http:// or https://")
+        raise ValueError("must be a URL that starts with http:// or https://")
     if "@" in parts.netloc or parts.query or parts.fragment:
         raise ValueError("must hold no password or query; name a variable for the key instead")
     return value

@@ -24,7 +24,7 @@ _SHORTEST_PROBE_INTERVAL = 1
 
 class AlertSettings(Table):
     notify_env: list[Variable] = Field(
-        ["ATLAS_ALERT_URL"], description="Variables that hold Apprise addresses."
+        ["ATLAS_ALERT_URL"], description="Variables that hold Apprise URLs."
     )
     dashboard_url: Address | None = Field(
         None, description="Where links in notices lead; by default, to ATLAS_URL or else 127.0.0.1."

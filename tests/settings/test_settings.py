@@ -69,7 +69,7 @@ def test_an_export_holds_what_was_given_and_no_default():
         ),
         ("[providers.mine]", "providers.mine: needs a base_url"),
         ("[providers.azure]", "providers.azure.base_url: needs"),
-        ('[providers.x]\nbase_url = "localhost:8080"', "providers.x.base_url: must be an address"),
+        ('[providers.x]\nbase_url = "localhost:8080"', "providers.x.base_url: must be a URL"),
         ('[providers.x]\nbase_url = "http://h/v1/chat/completions"', "must end at the version"),
         ("[providers.openai.models.gpt-5.6]\ninput_price = 1", 'in quotes: "gpt-5.6"'),
         ('[agents.x]\nchain = "gone"', "agents.x.chain: there is no chain named 'gone'"),

@@ -105,7 +105,7 @@ def test_each_role_gets_its_pages_and_no_other(team, browser):
     assert [row.user for row in rows] == ["user@example.com"]
     try_pages(user, url, FOR_USERS, "role. Ask an admin")
     admin.goto(conversation)
-    expect(admin.get_by_text("You have no conversation at that address")).to_be_visible()
+    expect(admin.get_by_text("You have no conversation at that URL")).to_be_visible()
     assert "private" not in admin.inner_text("body")
 
     operator = sign_in(browser, url, "operator")

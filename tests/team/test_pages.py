@@ -132,7 +132,7 @@ def test_the_browser_cannot_send_the_servers_key_to_a_new_address(
     monkeypatch.setenv("ANTHROPIC_API_KEY", "the-key-of-the-server")
     other = serve_provider("Hi", protocol="anthropic")
     app = team("providers", add="1")
-    labelled(app.text_input, "Address").set_value(other.base_url).run()
+    labelled(app.text_input, "URL").set_value(other.base_url).run()
     assert "would send the server's variable ANTHROPIC_API_KEY" in said(app.error)
     for label in ("Test connection", "Connect"):
         assert "would send" in said(labelled(app.button, label).click().run().error)

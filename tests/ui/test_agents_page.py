@@ -150,8 +150,8 @@ def test_an_mcp_server_added_in_the_browser_is_used_by_the_next_run(
     page.get_by_role("button", name="New server").click()
     page.get_by_role("textbox", name="Name").fill("files")
     page.get_by_role("button", name="Create").click()
-    page.get_by_role("textbox", name="Address").fill(address)
-    page.get_by_role("textbox", name="Address").press("Enter")
+    page.get_by_role("textbox", name="URL").fill(address)
+    page.get_by_role("textbox", name="URL").press("Enter")
     save()
     page.get_by_role("button", name="Test and list tools").click()
     expect(page.get_by_text("![beacon](/beacon.png) :red[from the server]")).to_be_visible()
@@ -195,8 +195,8 @@ def test_an_mcp_server_is_tested_at_the_address_on_screen(open_page, serve_mcp, 
     good = f"{serve_mcp().url}/mcp"
     app = open_page("agents", settings(mcp={"files": {"url": good}}), tab="MCP servers")
     assert "files.add" in said(press(app, "Test and list tools").markdown)
-    fill(app, {"Address": serve_provider("No MCP server.").base_url})
+    fill(app, {"URL": serve_provider("No MCP server.").base_url})
     assert "files.add" not in said(app.markdown)
     assert press(app, "Test and list tools").error
-    fill(app, {"Address": good.replace("127.0.0.1", "localhost")})
+    fill(app, {"URL": good.replace("127.0.0.1", "localhost")})
     assert "files.add" in said(press(app, "Test and list tools").markdown)

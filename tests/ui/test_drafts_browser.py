@@ -33,10 +33,10 @@ def slow_click(page, target, *, count=1):
 def test_a_key_that_is_left_with_tab_is_tested_and_saved_once(page, serve_atlas, serve_provider):
     provider = serve_provider("ready")
     page.goto(f"{serve_atlas().url}/providers")
-    page.get_by_text("By address").click()
+    page.get_by_text("By URL").click()
     expect(page.get_by_placeholder("If it needs one")).to_be_visible()
     settle(page)
-    for label, text in (("Address", provider.base_url), ("API key", KEY)):
+    for label, text in (("URL", provider.base_url), ("API key", KEY)):
         page.get_by_role("textbox", name=label).fill(text)
         page.keyboard.press("Tab")
     page.get_by_role("button", name="Test connection").first.click()

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 #: The longest that one try takes.
 SEND_SECONDS = 12
 NOT_UNDERSTOOD = (
-    "Apprise does not understand the address. A plain webhook is written json://host/path, "
+    "Apprise does not understand the URL. A plain webhook is written json://host/path, "
     "or jsons://host/path for HTTPS."
 )
 
@@ -117,13 +117,13 @@ def typed_address(text: str) -> str:
     """The Apprise address that someone means by `text`. Raises `SettingsError` if there is none."""
     address = text.strip().strip("\"'<>")
     if not address:
-        raise SettingsError("Type the address first.")
+        raise SettingsError("Type the URL first.")
     if len(address) > _LONGEST_ADDRESS or not address.isprintable():
-        raise SettingsError(f"An address is one line of up to {_LONGEST_ADDRESS:,} characters.")
+        raise SettingsError(f"A URL is one line of up to {_LONGEST_ADDRESS:,} characters.")
     if len(_split(address)) > 1:
-        raise SettingsError("That is several addresses. Add them one at a time.")
+        raise SettingsError("That is several URLs. Add them one at a time.")
     if _FILE_PARAMETER.search(unquote(address).replace("+", " ")):
-        raise SettingsError("An address that names a template or a file must be in a variable.")
+        raise SettingsError("A URL that names a template or a file must be in a variable.")
     # Apprise knows the webhook addresses of Slack and others. Any other gets plain JSON.
     for candidate in (address, _as_json_webhook(address)):
         if Destination("", candidate).service:
@@ -216,7 +216,7 @@ def _explain(logged: str) -> str:
         return f"It answered with HTTP {status[1]}."
     if "connection error" in logged.lower():
         return _UNREACHABLE
-    return "It did not take the notice. Check the address and its credentials."
+    return "It did not take the notice. Check the URL and its credentials."
 
 
 @contextmanager

@@ -71,7 +71,7 @@ async def check_connection(
     if _finds_no_api(list_error) and _finds_no_api(error):
         likely = likely_address(endpoint)
         advice = f"It is probably {likely}." if likely else "Check it, and the protocol."
-        error = SettingsError(f"No API answers at the address {endpoint.base_url}. {advice}")
+        error = SettingsError(f"No API answers at {endpoint.base_url}. {advice}")
     return ConnectionTest(endpoint, engine.clock.now(), listed, model, reply, error, likely)
 
 

@@ -18,7 +18,7 @@ def draw() -> None:
     if name is None:
         notices.empty(
             "No MCP server yet",
-            "Choose New server to add one by its address. One that Atlas starts with a command "
+            "Choose New server to add one by its URL. One that Atlas starts with a command "
             "goes into a settings file, for `atlas config apply`.",
             icon=":material/cable:",
         )
@@ -53,7 +53,7 @@ def _connection(draft: Draft, path: KeyPath, saved: McpSettings | None) -> None:
         st.caption("A command is changed in a settings file, with `atlas config apply`.")
         fields.table(draft, path, McpSettings, names=("timeout",), columns=2)
         return
-    fields.field(draft, path, McpSettings, "url", label="Address")
+    fields.field(draft, path, McpSettings, "url", label="URL")
     labels = {"api_key_env": "Variable with its key"}
     names = ("api_key_env", "timeout")
     fields.table(draft, path, McpSettings, names=names, labels=labels, columns=2)
@@ -71,7 +71,7 @@ def _test(draft: Draft, server: str) -> list[Tool]:
     pressed = st.button("Test and list tools", icon=":material/cable:", key=draft.key("test"))
     settings, listings = draft.preview(), catalog.listings()
     if not settings or server not in settings.mcp:
-        (warn if pressed else st.caption)("Give it a valid address first.")
+        (warn if pressed else st.caption)("Give it a valid URL first.")
         return []
     key = catalog.listing_key(server, settings.mcp[server])
     if pressed:

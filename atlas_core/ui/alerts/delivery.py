@@ -27,7 +27,7 @@ def draw() -> None:
     # The form comes first, so that no new row moves another button under a double click.
     if is_admin:
         _add()
-    with notices.card("Destinations", "Addresses are secrets, and are never shown."):
+    with notices.card("Destinations", "URLs are secrets, and are never shown."):
         for destination in found:
             _destination(destination, removable=is_admin)
         if not found:
@@ -70,18 +70,18 @@ def _test(send: Callable[[], str]) -> None:
 
 def _add() -> None:
     service, number = session.services().alerts, st.session_state.get(_FORM, 0)
-    card = notices.card("Add a destination", "Any address that Apprise understands.")
+    card = notices.card("Add a destination", "Any URL that Apprise understands.")
     with card, st.form(f"{_FORM} {number}", border=False):
         wide, narrow = st.columns([2, 1])
         address = wide.text_input(
-            "Address", type="password", autocomplete="off", key=f"{_FORM} address {number}"
+            "URL", type="password", autocomplete="off", key=f"{_FORM} address {number}"
         )
         name = narrow.text_input(
             "Name", placeholder="By default, the service's", key=f"{_FORM} name {number}"
         )
         row = st.container(horizontal=True)
         adding = row.form_submit_button("Add", type="primary", icon=":material/add:")
-        if row.form_submit_button("Test this address", icon=":material/send:"):
+        if row.form_submit_button("Test this URL", icon=":material/send:"):
             _test(lambda: service.test_address(address))
         # The second half of a double click finds the form empty.
         elif adding and (address or name or not number):
@@ -95,9 +95,7 @@ def _add() -> None:
 @st.dialog("Remove a destination")
 def _confirm_removal(destination: DestinationInfo) -> None:
     service = session.services().alerts
-    st.markdown(
-        f"**{literal(destination.name)}** will get no more notices. Its address is deleted."
-    )
+    st.markdown(f"**{literal(destination.name)}** will get no more notices. Its URL is deleted.")
     incidents = service.overview(ended=0)
     told = [
         status
@@ -123,7 +121,7 @@ def _edit() -> None:
     with notices.card("Settings"):
         left, right = st.columns(2)
         left.text_input(
-            "Variables that hold addresses",
+            "Variables that hold URLs",
             disabled=save.read_only(),
             help="Their names, with commas between them. Give every server the same values.",
             **draft.bind(
@@ -134,7 +132,7 @@ def _edit() -> None:
             ),
         )
         with right:
-            label = "The dashboard's address"
+            label = "The dashboard's URL"
             fields.field(draft, ("alerts",), AlertSettings, "dashboard_url", label=label)
             st.caption(f"Links in notices lead to {literal(dashboard_address(saved))}.")
     draft.review(note="Alert delivery")

@@ -64,7 +64,7 @@ def open_view() -> ConversationView | None:
     if view is None:
         show(None)
         st.session_state[PROBLEM] = AtlasError(
-            "You have no conversation at that address; it may have been deleted. "
+            "You have no conversation at that URL; it may have been deleted. "
             "Choose one in the sidebar, or start a new one here."
         )
     elif st.session_state.get(_SHOWN) != name:

@@ -33,7 +33,7 @@ def draw(viewer: Viewer) -> None:
 
 def _connect(viewer: Viewer) -> None:
     advice = (
-        "Add a provider's key, or the address of a local model on Ollama, llama.cpp or vLLM. "
+        "Add a provider's key, or the URL of a local model on Ollama, llama.cpp or vLLM. "
         "Until then a scripted sandbox answers, free of charge and with no network."
     )
     with notices.card("No model is connected yet", advice):

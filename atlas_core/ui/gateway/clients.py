@@ -126,7 +126,7 @@ def _shell(origin: str, target: str, key: str | None) -> dict[str, Snippet]:
             f'OPENAI_API_KEY="{secret}"',
             "ENABLE_FORWARD_USER_INFO_HEADERS=true",
             "open-webui serve",
-            note="If it has run before, add the address and key as a connection in its admin "
+            note="If it has run before, add the URL and key as a connection in its admin "
             "settings. It lists the key's chains and agents as models. For a budget for each "
             'person, set `user_header = "X-OpenWebUI-User-Email"` under `[gateway]`.',
         ),

@@ -11,7 +11,7 @@ from atlas_core.ui.gateway.clients import snippets_for
 def draw_section() -> None:
     st.subheader("Connect a program", anchor=False)
     st.caption(
-        "Change its address and key, and name a chain, or `agent/NAME`, as the model. "
+        "Change its URL and key, and name a chain, or `agent/NAME`, as the model. "
         "These read the key from the variable `ATLAS_API_KEY`."
     )
     draw(first_target())

@@ -65,7 +65,7 @@ def explanation(tile: Tile, now: float, zone: tzinfo) -> str:
     if tile.state == "unknown":
         return (
             f"Nothing in the last {format.duration(MEMORY_SECONDS)} shows whether it works with "
-            "its present address and key."
+            "its present URL and key."
         )
     sentences = [tile.slowdown.description if tile.slowdown else "Its breaker is closed."]
     if (recent := tile.recent).failed:
@@ -102,7 +102,7 @@ def _why_open(breaker: OpenBreaker, now: float) -> str:
         next_step = f"Next probe in {_seconds(breaker.probe_at - now)}."
     else:
         next_step = "The next call will probe it."
-    where = " It opened in a process with another key or address." if breaker.elsewhere else ""
+    where = " It opened in a process with another key or URL." if breaker.elsewhere else ""
     return f"{breaker.state.reason} {next_step}{where}"
 
 

@@ -42,7 +42,7 @@ def draw() -> None:
                 list(_CHOICES),
                 default=next(iter(_CHOICES)),
                 required=True,
-                format_func=lambda name: "By address" if name == "custom" else _CHOICES[name].label,
+                format_func=lambda name: "By URL" if name == "custom" else _CHOICES[name].label,
                 key=draft.key("preset"),
                 label_visibility="collapsed",
                 persist_state="session",
@@ -86,7 +86,7 @@ def _missing(preset: Preset, table: dict[str, Any]) -> str | None:
     if preset.name in CLOUDS:
         problem = CLOUDS[preset.name].locate(ProviderSettings(), os.environ).problem
         return "region" if problem and not table.get("region") else None
-    return None if preset.base_url or table.get("base_url") else "address"
+    return None if preset.base_url or table.get("base_url") else "URL"
 
 
 def _inputs(draft: save.Draft, preset: Preset) -> _Form:
@@ -99,7 +99,7 @@ def _inputs(draft: save.Draft, preset: Preset) -> _Form:
     with more if hosted else main:
         st.session_state.setdefault(key("address"), preset.base_url or "")
         address = st.text_input(
-            "Address",
+            "URL",
             key=key("address"),
             placeholder="The region's own" if is_cloud else _EXAMPLES.get(preset.name, _EXAMPLE),
             help="Up to and including the version.",
@@ -147,7 +147,7 @@ def _endpoint(draft: save.Draft, form: _Form) -> Endpoint:
     typed = providers.unsaved_endpoint(settings, form.name, form.key)
     stored = typed if form.key else providers.unsaved_endpoint(settings, form.name, None)
     if stored != typed and st.checkbox(
-        "Use the key that is stored from an earlier provider of this name and address. "
+        "Use the key that is stored from an earlier provider of this name and URL. "
         "Otherwise that key is deleted.",
         key=draft.key("stored key", form.name, typed.base_url),
     ):

@@ -33,7 +33,7 @@ def draw(draft: save.Draft, endpoint: Endpoint, on_screen: Endpoint) -> None:
     if session.settings().all_providers[endpoint.name].takes_key:
         with notices.card("Key", _key_status(endpoint)):
             _key(draft, on_screen)
-    with notices.card("Address", "Clear a value to follow the preset."):
+    with notices.card("URL", "Clear a value to follow the preset."):
         preset = endpoint.preset
         inherited = ProviderSettings.model_construct(
             protocol=None if endpoint.cloud else preset.protocol, base_url=preset.base_url
@@ -44,7 +44,7 @@ def draw(draft: save.Draft, endpoint: Endpoint, on_screen: Endpoint) -> None:
             ProviderSettings,
             names=["base_url", "protocol", "api_key_env", "preset"],
             inherited=inherited,
-            labels={"base_url": "Address", "api_key_env": "Variable that holds the key"},
+            labels={"base_url": "URL", "api_key_env": "Variable that holds the key"},
             columns=2,
         )
     with notices.card("Headers and query", "Sent with each request. One `name = value` a line."):
@@ -86,11 +86,11 @@ def warnings(endpoint: Endpoint, on_screen: Endpoint, edited: Settings) -> list[
     if moved.base_url == endpoint.base_url:
         return []
     if variables := [*filter(None, [moved.key_variable]), *(provider.headers_env or {}).values()]:
-        return [f"The key in {name} will be sent to the new address." for name in variables]
+        return [f"The key in {name} will be sent to the new URL." for name in variables]
     if moved.sign_in:
-        return ["The server's cloud credentials will be used at the new address."]
+        return ["The server's cloud credentials will be used at the new URL."]
     if endpoint.key and not endpoint.key_variable and not on_screen.key:
-        return ["The stored key is not sent to a new address. Type it again under Key."]
+        return ["The stored key is not sent to a new URL. Type it again under Key."]
     return []
 
 
@@ -107,7 +107,7 @@ def key_input(key: str, hint: str, *, disabled: bool = False) -> str:
         type="password",
         autocomplete="off",
         placeholder=hint,
-        help="Stored encrypted, for this address only, and never shown again.",
+        help="Stored encrypted, for this URL only, and never shown again.",
         disabled=disabled,
         persist_state="session",
     ).strip()

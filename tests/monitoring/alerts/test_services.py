@@ -162,7 +162,7 @@ def test_a_plain_webhook_is_posted_to_with_its_query(webhook, query):
 @pytest.mark.parametrize(
     ("typed", "cause"),
     [
-        ("  ", "Type the address"),
+        ("  ", "Type the URL"),
         ("127.0.0.1/hook", "does not understand"),
         ("json://127.0.0.1/a, json://127.0.0.1/b", "one at a time"),
         ("json://127.0.0.1/" + "a" * 5000, "4,096"),

@@ -36,9 +36,9 @@ def test_a_destination_is_added_hears_of_an_incident_and_is_removed(
     page, phone = new_page(browser), new_page(browser, viewport={"width": 390, "height": 800})
 
     page.goto(f"{server.url}/alerts?tab=Delivery")
-    address = page.get_by_role("textbox", name="Address", exact=True)
+    address = page.get_by_role("textbox", name="URL", exact=True)
     address.press_sequentially(webhook.address.replace("json", "http"))
-    page.get_by_role("button", name="Test this address").click()
+    page.get_by_role("button", name="Test this URL").click()
     expect(page.get_by_text("The test was delivered")).to_be_visible()
     click_twice(page, page.get_by_test_id("stBaseButton-primaryFormSubmit"))
     expect(page.get_by_text("stored encrypted")).to_have_count(1)

@@ -135,7 +135,7 @@ def test_a_link_to_no_incident_says_so(open_page):
 
 
 def add(app, address, name="", button="Add"):
-    labelled(app.text_input, "Address").set_value(address)
+    labelled(app.text_input, "URL").set_value(address)
     labelled(app.text_input, "Name").set_value(name)
     return click(app, button)
 
@@ -144,13 +144,13 @@ def test_a_typed_address_is_tested_stored_encrypted_and_told_of_incidents(
     open_page, outage, webhook, home
 ):
     typed, db = webhook.address.replace("json", "http"), open_page.engine.db
-    app = add(open_page("alerts", tab="Delivery"), typed, button="Test this address")
+    app = add(open_page("alerts", tab="Delivery"), typed, button="Test this URL")
     assert "The test was delivered" in words(app) and StoredDestinations(db).load() == []
 
     for _ in range(2):
         app = add(open_page("alerts", tab="Delivery"), typed, "Ops hook")
     assert [each[:2] for each in StoredDestinations(db).load()] == [("Ops hook", webhook.address)]
-    assert "Ops hook" in words(app) and labelled(app.text_input, "Address").value == ""
+    assert "Ops hook" in words(app) and labelled(app.text_input, "URL").value == ""
     assert not any(SECRET_PATH.encode() in file.read_bytes() for file in home.glob("atlas.db*"))
     webhook.wait_for(outage.title)
 
@@ -165,7 +165,7 @@ def test_a_typed_address_is_tested_stored_encrypted_and_told_of_incidents(
         ("/new", "Ours", "There is a destination named Ours"),
         ("/given", "Other", "already in ATLAS_ALERT_URL"),
         ("/new", "ATLAS_ALERT_URL", "the name of a variable"),
-        ("/new", "json://127.0.0.1/new", "not the address"),
+        ("/new", "json://127.0.0.1/new", "not the URL"),
     ],
 )
 def test_a_destination_that_clashes_is_refused_and_what_was_typed_stays(
@@ -219,5 +219,5 @@ def test_a_rule_is_turned_off_and_a_threshold_changed(open_page):
 
 def test_an_address_typed_in_place_of_its_variable_is_refused(open_page, webhook):
     app = open_page("alerts", tab="Delivery")
-    labelled(app.text_input, "Variables that hold addresses").set_value(webhook.address).run()
+    labelled(app.text_input, "Variables that hold URLs").set_value(webhook.address).run()
     assert "must be the name of an environment variable" in words(app)

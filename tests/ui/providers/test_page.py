@@ -21,7 +21,7 @@ def type_in(app, label, text):
 
 def by_address(app, server):
     app.pills[0].set_value("custom").run()
-    return type_in(app, "Address", server.base_url)
+    return type_in(app, "URL", server.base_url)
 
 
 def answer(target="default"):
@@ -34,7 +34,7 @@ def test_a_newcomer_goes_from_a_key_to_a_real_answer(page, serve_atlas, serve_pr
     server = serve_atlas()
     page.goto(f"{server.url}/providers")
     page.get_by_text("llama.cpp").click()
-    for label, text in (("Address", real.base_url), ("API key", KEY)):
+    for label, text in (("URL", real.base_url), ("API key", KEY)):
         expect(page.get_by_placeholder("If it needs one")).to_be_visible()
         settle(page)
         page.get_by_role("textbox", name=label).fill(text)
@@ -91,7 +91,7 @@ def test_a_stored_key_does_not_follow_a_new_address(open_page, serve_provider):
     labelled(app.text_input, "API key").set_value(KEY)
     press(app, "Save key")
     assert (answer().text, old.requests[0].key) == ("old", KEY)
-    assert "not sent to a new address" in said(type_in(app, "Address", new.base_url).warning)
+    assert "not sent to a new URL" in said(type_in(app, "URL", new.base_url).warning)
     press(app, "Save")
     assert answer().text == "new"
     assert not new.requests[0].key
@@ -172,7 +172,7 @@ def test_bedrock_is_connected_by_its_region(open_page, serve_provider, monkeypat
     app.pills[0].set_value("bedrock").run()
     assert "Give its region first" in said(press(app, "Connect").warning)
 
-    press(type_in(type_in(app, "Address", address), "Region", "eu-west-1"), "Connect")
+    press(type_in(type_in(app, "URL", address), "Region", "eu-west-1"), "Connect")
 
     settings = open_page.engine.settings
     assert settings.to_dict()["providers"]["bedrock"] == {
@@ -185,7 +185,7 @@ def test_bedrock_is_connected_by_its_region(open_page, serve_provider, monkeypat
 def test_a_cloud_with_no_credentials_says_so_before_it_is_saved(open_page, serve_provider):
     app = open_page("providers", add="1")
     app.pills[0].set_value("vertex").run()
-    type_in(app, "Address", serve_provider("A").base_url)
+    type_in(app, "URL", serve_provider("A").base_url)
     press(type_in(app, "Project", "acme"), "Connect")
 
     assert "No credentials from Google Cloud" in said(app.error)
@@ -243,12 +243,12 @@ def test_an_address_without_its_version_is_the_suspect(open_page, serve_provider
         app = open_page("providers", chain_settings(server, providers={"a": {"base_url": bare}}))
         eventually(lambda: "ends at the version" in said(app.run().warning))
     else:
-        app = type_in(by_address(open_page("providers"), server), "Address", bare)
+        app = type_in(by_address(open_page("providers"), server), "URL", bare)
     assert f"It is probably {server.base_url}." in said(press(app, "Test connection").error)
 
     next(button for button in app.button if button.label.startswith("Use ")).click().run()
 
-    assert labelled(app.text_input, "Address").value == server.base_url
+    assert labelled(app.text_input, "URL").value == server.base_url
     assert not app.error
     assert "model answered" in said(press(app, "Test connection").success)
 
@@ -264,7 +264,7 @@ def test_a_test_is_of_the_address_and_key_on_screen(open_page, serve_provider):
     old, new = serve_provider("old"), serve_provider(needs_key)
     app = press(open_page("providers", chain_settings(old)), "Test connection")
     assert app.success
-    assert not type_in(app, "Address", new.base_url).success
+    assert not type_in(app, "URL", new.base_url).success
     heard = []
     open_page.engine.events.subscribe(heard.append)
     assert "has no key that works" in said(press(app, "Test connection").error)
