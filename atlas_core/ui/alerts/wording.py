@@ -41,7 +41,8 @@ def hurt(report: IncidentReport, named: int = NAMED) -> list[str]:
     if not requests.count:
         return ["No request ended in this time."]
     total = format.plural(requests.count, "request")
-    lines = [f"None of {total} failed."]
+    so_far = "" if report.incident.ended else " so far. Those that still wait are not counted"
+    lines = [f"None of {total} failed{so_far}."]
     if requests.failed:
         kinds = Counter[str]()
         for kind, count in requests.failures.items():

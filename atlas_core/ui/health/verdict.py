@@ -69,6 +69,8 @@ def _facts(health: Health) -> str:
     if recent.count:
         requests = format.plural(recent.count, "request")
         facts.append(f"{recent.failed:,} of {requests} failed in the last 5 minutes")
+    if health.is_retrying:
+        facts.append("calls are waiting to retry")
     if health.last_request is not None:
         facts.append(f"last request {format.ago(health.now - health.last_request)}")
     read = format.local(health.now, session.viewer().zone)

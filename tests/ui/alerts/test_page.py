@@ -47,6 +47,11 @@ def alert(open_page, serve_provider):
     return eventually(Alerts(open_page.engine.db).firing)[0]
 
 
+def test_an_open_incident_says_that_waiting_requests_are_not_counted(open_page, alert):
+    shown = words(open_page("alerts", incident=alert.incident))
+    assert "None of 1 request failed so far. Those that still wait are not counted." in shown
+
+
 def test_an_alert_is_acknowledged_and_silenced_by_someone(open_page, alert):
     app = open_page("alerts")
     assert "The quota at a is spent" in words(app)
