@@ -147,9 +147,13 @@ def _table(named: list[tuple[str, SpendByCause]], by: Dimension, unit: Unit) -> 
     """Figures are numbers, so that a column sorts by size."""
     causes = [cause for cause in CAUSES if any(cause in spent.causes for _, spent in named)]
 
+    digits = 2 if all(not 0 < spent.cost < 1 for _, spent in named) else 4
+
     def figure(spent: Spend) -> float | None:
-        unknown = unit == "Dollars" and spent.unpriced and not spent.cost
-        return None if unknown else amounts.size(spent, unit)
+        if unit == "Tokens":
+            return spent.tokens
+        # The browser would round half a cent otherwise than the bars above do.
+        return None if spent.unpriced and not spent.cost else float(round(spent.cost, digits))
 
     rows = [
         {
@@ -163,8 +167,7 @@ def _table(named: list[tuple[str, SpendByCause]], by: Dimension, unit: Unit) -> 
         for name, spent in named
     ]
     counts = st.column_config.NumberColumn(format="localized")
-    cents_suffice = all(not 0 < spent.cost < 1 for _, spent in named)
-    dollars = st.column_config.NumberColumn(format="$%,.2f" if cents_suffice else "$%,.4f")
+    dollars = st.column_config.NumberColumn(format=f"$%,.{digits}f")
     figures = dict.fromkeys(
         ("Total", "Estimated", *causes), dollars if unit == "Dollars" else counts
     )

@@ -65,6 +65,12 @@ def test_an_operator_sees_everyone_and_a_user_only_their_own(
     assert list(app.dataframe[0].value["Model"]) == ["a/m"]
 
 
+def test_the_table_rounds_half_a_cent_as_the_total_does(sqlite_location, open_page):
+    write(sqlite_location, spent("ana", "42.995"))
+    app = open_page("spend")
+    assert (tiles(app)["Total"], list(app.dataframe[0].value["Total"])) == ("$43.00", [43.0])
+
+
 def test_unpriced_use_never_reads_as_zero(sqlite_location, open_page):
     write(sqlite_location, spent("ana", None))
     app = open_page("spend", unit="Dollars")
