@@ -88,7 +88,8 @@ class AccessService(EngineService):
         """Whether each active gateway key has `right`. None with no team: all have it."""
         if not self._policy.has_team:
             return None
-        keys = GatewayKeys(self._engine.db).active()
+        now = self._engine.clock.now()
+        keys = (key for key in GatewayKeys(self._engine.db).active() if key.state(now) == "active")
         return {key.name: self._policy.key_holds(right, key) for key in keys}
 
     @requires(Role.ADMIN)

@@ -126,6 +126,14 @@ def test_an_admin_chooses_who_runs_code_and_what_each_key_may_do(team):
     assert "Changed the lowest role that may run code from admin to operator." in trail
 
 
+def test_an_expired_key_is_offered_no_rights(team):
+    keys = GatewayKeys(team.engine.db)
+    keys.create("scraper", author="test")
+    keys.create("old", lifetime=1e-6, author="test")
+    labels = [each.label for each in team("access", tab="Rights").segmented_control]
+    assert labels == ["May scraper read the metrics?", "May scraper act for people?"]
+
+
 def test_the_browser_cannot_send_the_servers_key_to_a_new_address(
     team, serve_provider, monkeypatch
 ):

@@ -79,14 +79,15 @@ def _terms(listed: ListedKey) -> list[str]:
     terms = [
         f"Chains: {', '.join(key.chains)}" if key.chains else "All chains and models",
         f"Agents: {', '.join(key.agents)}" if key.agents else "",
-        f"Budget: {listed.budgets}" if listed.budgets else "No budget",
+        f"Budget: {listed.budgets}" if listed.budgets else "No budget of its own",
         key.rates,
         f"Created {format.moment(key.created, zone)} by {key.author}",
     ]
     if key.revoked:
         terms.append(f"Revoked {format.moment(key.revoked, zone)}")
     elif key.expires:
-        terms.append(f"Valid until {format.moment(key.expires, zone)}")
+        word = "Valid until" if key.expires > session.now() else "Expired"
+        terms.append(f"{word} {format.moment(key.expires, zone)}")
     return list(filter(None, terms))
 
 

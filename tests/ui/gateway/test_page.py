@@ -1,6 +1,7 @@
 import httpx
 from playwright.sync_api import expect
 
+from atlas_core.store.gateway_keys import GatewayKeys
 from tests.support.app import eventually, run_atlas
 from tests.support.browser import double_click, new_page, settle
 
@@ -73,3 +74,10 @@ def test_a_key_gets_limits_an_expiry_and_an_existing_secret(serve_atlas, page):
     expect(page.get_by_text("Last used")).to_be_visible()
     moved = httpx.get(f"{server.url}/chat?chat=7", timeout=60)
     assert (moved.status_code, moved.headers["location"]) == (307, "/?chat=7")
+
+
+def test_a_key_s_terms_say_that_it_expired_and_that_other_budgets_may_apply(open_page):
+    GatewayKeys(open_page.engine.db).create("old", lifetime=1e-6, author="test")
+    terms = str([each.proto.body for each in open_page("gateway").get("html")])
+    assert "No budget of its own" in terms
+    assert "· Expired " in terms and "Valid until" not in terms
