@@ -200,3 +200,10 @@ def test_an_mcp_server_is_tested_at_the_address_on_screen(open_page, serve_mcp, 
     assert press(app, "Test and list tools").error
     fill(app, {"URL": good.replace("127.0.0.1", "localhost")})
     assert "files.add" in said(press(app, "Test and list tools").markdown)
+
+
+def test_only_the_tools_that_need_approval_are_said_to_wait_for_it(open_page):
+    tools = {("agents", "coder", "tools"): ["read_file", "write_file"]}
+    app = open_page("agents", open_page.engine.settings.edited(tools), agent="coder")
+    (allow,) = (each for each in app.multiselect if each.label == "Run without approval")
+    assert allow.placeholder == "None. Approval is needed for write_file"

@@ -140,7 +140,7 @@ def _tools(draft: Draft, path: KeyPath) -> None:
             (*path, "allow"),
             "Run without approval",
             asking,
-            placeholder="None: each call waits for approval",
+            placeholder=f"None. Approval is needed for {', '.join(dict.fromkeys(asking))}",
             help="Tools that write files, run code or belong to an MCP server wait for a person, "
             "unless they are named here.",
         )
@@ -152,7 +152,7 @@ def _tools(draft: Draft, path: KeyPath) -> None:
 
 
 def _options(draft: Draft, path: KeyPath) -> None:
-    fields.table(draft, path, AgentSettings, names=_SAMPLING, columns=4)
+    fields.table(draft, path, AgentSettings, names=_SAMPLING)
     left, right = st.columns(2)
     left.selectbox(
         "Tool calls in a reply",
