@@ -103,7 +103,7 @@ _RULES = (
     AlertRuleSpec(
         "budget_warning",
         "A budget is running low",
-        "An allowance has a fifth or less left.",
+        "An allowance is 80% used, or has room for only one more call.",
         "See on the Budgets page what is spending it, and raise it if that is as it should be.",
         trends.budgets_low,
         replayable=False,

@@ -12,7 +12,7 @@ from atlas_core.ui import fields, save, session
 from atlas_core.ui.text import literal
 
 _THRESHOLDS = {
-    "error_rate": {"error_rate": "Error rate", "min_requests": "Least requests"},
+    "error_rate": {"error_rate": "Error rate", "min_requests": "Minimum requests"},
     "user_errors": {"user_errors_per_hour": "User errors allowed per hour"},
     "loops": {"loops_per_hour": "Loops allowed per hour"},
 }

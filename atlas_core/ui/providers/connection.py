@@ -33,7 +33,7 @@ def draw(draft: save.Draft, endpoint: Endpoint, on_screen: Endpoint) -> None:
     if session.settings().all_providers[endpoint.name].takes_key:
         with notices.card("Key", _key_status(endpoint)):
             _key(draft, on_screen)
-    with notices.card("URL", "Clear a value to follow the preset."):
+    with notices.card("Endpoint", "Clear a value to follow the preset."):
         preset = endpoint.preset
         inherited = ProviderSettings.model_construct(
             protocol=None if endpoint.cloud else preset.protocol, base_url=preset.base_url
