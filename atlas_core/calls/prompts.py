@@ -14,8 +14,9 @@ from atlas_core.messages import CacheMark, Document, Image, Message, Part, Role,
 Prompt = str | Sequence[Message | Mapping[str, Any]]
 #: Reads one element of a message's content or of its tool calls, given its path.
 PartReader = Callable[[Any, str], Part]
-#: The tools' names by the ids of the calls so far.
-ToolNames = Mapping[str | None, str]
+#: The tools' names by the ids of the calls read so far. A result gets its name from this while it
+#: is read, since naming it afterwards would copy the message.
+ToolNames = dict[str | None, str]
 MessageReader = Callable[[Any, str, ToolNames], Message]
 
 ROLES: dict[str, Role] = {
@@ -43,21 +44,20 @@ def to_messages(
     if isinstance(prompt, str):
         messages = [Message("user", prompt)]
     else:
-        messages = read_messages(prompt, read_message)
+        messages = read_messages(prompt, read_message, {})
     if images or documents:
         last = messages[-1]
         messages[-1] = replace(last, parts=(*last.content, *images, *documents))
     return tuple(messages)
 
 
-def read_messages(items: object, read: MessageReader) -> list[Message]:
-    """A list of messages, with each tool's result named after the call that it answers."""
+def read_messages(items: object, read: MessageReader, names: ToolNames) -> list[Message]:
+    """A list of messages. Their calls are added to `names`, and each result must answer one."""
     if not isinstance(items, list | tuple) or not items:
         refuse("messages", "must be a string or a list of at least one message")
     if len(items) > limits.PROMPT_MESSAGES:
         refuse("messages", f"must hold at most {limits.PROMPT_MESSAGES:,} messages")
     messages = []
-    names: dict[str | None, str] = {}
     for index, item in enumerate(items):
         message = item if isinstance(item, Message) else read(item, f"messages[{index}]", names)
         for call in message.tool_calls:

@@ -5,9 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openai.types.chat.completion_create_params import CompletionCreateParamsBase
 
+from atlas_core.calls.prompts import to_messages
 from atlas_core.errors import InvalidRequestError
 from atlas_core.gateway.embeddings import read_embedding
+from atlas_core.messages import Message, ToolCall
+from atlas_core.providers.protocols.anthropic.read import MessagesReader
 from atlas_core.providers.protocols.openai_chat.read import ChatReader
+from atlas_core.providers.protocols.openai_responses.read import ResponsesReader
 
 USER = {"role": "user", "content": "Hello"}
 HELLO = {"model": "default", "messages": [USER]}
@@ -63,13 +67,13 @@ def test_bad_input_is_refused_by_name(fields, named):
 @pytest.mark.parametrize("value", [True, 3, "low", ["a"], {"a": 1}])
 def test_no_parameter_of_the_official_client_is_dropped(name, value):
     try:
-        order = read_chat(HELLO | {name: value})
+        asked = read_chat(HELLO | {name: value})
     except InvalidRequestError as error:
         assert error.code.startswith(name)
     else:
-        native = order.request.native
+        native = asked.request.native
         assert (
-            order != read_chat(HELLO)
+            asked != read_chat(HELLO)
             or name in (*native.hints, *native.required)
             or name == "stream_options"
         )
@@ -79,24 +83,24 @@ def test_no_parameter_of_the_official_client_is_dropped(name, value):
 def test_nulls_and_defaults_ask_for_nothing():
     idle = {"n": 1, "logprobs": False, "audio": None, "presence_penalty": 0, "tools": []}
 
-    order = read_chat(HELLO | idle | {"response_format": {"type": "text"}})
+    asked = read_chat(HELLO | idle | {"response_format": {"type": "text"}})
 
-    assert order == read_chat(HELLO)
-    assert (order.request.native.hints, order.request.native.required) == ({}, ())
+    assert asked == read_chat(HELLO)
+    assert (asked.request.native.hints, asked.request.native.required) == ({}, ())
 
 
 def test_a_participants_name_opens_its_text():
-    order = read_chat(HELLO | {"messages": [USER | {"name": "ana"}]})
+    asked = read_chat(HELLO | {"messages": [USER | {"name": "ana"}]})
 
-    assert order.request.messages[0].text == "ana: Hello"
+    assert asked.request.messages[0].text == "ana: Hello"
 
 
 def test_a_formats_description_moves_into_its_schema():
     details = {"name": "city", "description": "A city.", "schema": {"type": "object"}}
 
-    order = read_chat(HELLO | {"response_format": {"type": "json_schema", "json_schema": details}})
+    asked = read_chat(HELLO | {"response_format": {"type": "json_schema", "json_schema": details}})
 
-    assert order.request.json_format.schema == {"type": "object", "description": "A city."}
+    assert asked.request.json_format.schema == {"type": "object", "description": "A city."}
 
 
 @pytest.mark.parametrize(
@@ -146,8 +150,55 @@ VALUES = st.recursive(
 )
 def test_any_json_is_read_or_refused_by_name(role, message, options):
     try:
-        order = read_chat(HELLO | {"messages": [USER | {"role": role} | message]} | options)
+        asked = read_chat(HELLO | {"messages": [USER | {"role": role} | message]} | options)
     except InvalidRequestError as error:
         assert error.code in str(error)
     else:
-        assert isinstance(order.request.messages[0].text, str)
+        assert isinstance(asked.request.messages[0].text, str)
+
+
+def chat_turns(call_id, name):
+    call = {"id": call_id, "function": {"name": name, "arguments": "{}"}}
+    result = {"role": "tool", "tool_call_id": call_id, "content": "Done"}
+    return [{"role": "assistant", "tool_calls": [call]}, result]
+
+
+def messages_turns(call_id, name):
+    call = {"type": "tool_use", "id": call_id, "name": name, "input": {}}
+    result = {"type": "tool_result", "tool_use_id": call_id, "content": "Done"}
+    return [{"role": "assistant", "content": [call]}, {"role": "user", "content": [result]}]
+
+
+def responses_turns(call_id, name):
+    call = {"type": "function_call", "call_id": call_id, "name": name, "arguments": "{}"}
+    return [call, {"type": "function_call_output", "call_id": call_id, "output": "Done"}]
+
+
+def library_turns(call_id, name):
+    call = Message("assistant", tool_calls=[ToolCall(call_id, name, {})])
+    return [call, Message("tool", "Done", tool_call_id=call_id)]
+
+
+def read_by(reader, field):
+    return lambda items: reader({"model": "default", field: items}).read().request.messages
+
+
+@pytest.mark.parametrize(
+    ("turns", "read"),
+    [
+        (chat_turns, read_by(ChatReader, "messages")),
+        (messages_turns, read_by(MessagesReader, "messages")),
+        (responses_turns, read_by(ResponsesReader, "input")),
+        (chat_turns, to_messages),
+        (library_turns, to_messages),
+    ],
+)
+def test_a_tools_result_is_named_after_the_latest_call_with_its_id(turns, read):
+    messages = read([*turns("1", "find"), *turns("2", "open"), *turns("1", "close")])
+
+    assert [each.tool_name for each in messages if each.role == "tool"] == ["find", "open", "close"]
+
+
+def test_a_result_that_answers_no_call_is_refused_by_name():
+    with pytest.raises(InvalidRequestError, match=r"messages\[2\].tool_call_id answers no"):
+        read_chat(HELLO | {"messages": [*chat_turns("1", "find"), chat_turns("2", "open")[1]]})

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-from atlas_core.calls.prompts import refuse
+from atlas_core.calls.prompts import ToolNames, refuse
 from atlas_core.messages import (
     JsonFormat,
     NativePart,
@@ -96,8 +96,7 @@ class RequestReader(ABC):
         self.tool_forms: dict[str, ToolForm] = {}
         self.hosted_tools = 0
         self.references: dict[str, str] = {}
-        #: The tools' names by the ids of the calls read so far, for their results.
-        self.tool_names: dict[str | None, str] = {}
+        self.tool_names: ToolNames = {}
         self._headers = headers or {}
 
     @abstractmethod

@@ -42,8 +42,9 @@ class ChatReader(RequestReader):
         limit, old_limit = (fields.number(name, 1, MOST_TOKENS) for name in limits)
         if limit and old_limit and limit != old_limit:
             refuse("max_tokens", "differs from max_completion_tokens; send one of them")
+        items = fields.required("messages", list)
         return Request(
-            tuple(prompts.read_messages(fields.required("messages", list), self._message)),
+            tuple(prompts.read_messages(items, self._message, self.tool_names)),
             tools,
             tool_choice=self._tool_choice(tools),
             parallel_tool_calls=fields.optional("parallel_tool_calls", bool),
