@@ -20,7 +20,7 @@ _RUN_CODE = "run code"
 
 
 class Access:
-    """A look-up reads no database, and goes by the last known grants while that is away."""
+    """Looks up roles and rights in memory, so it keeps working while the database is down."""
 
     def __init__(self, db: Database, sign_in: SignIn | None) -> None:
         self.sign_in = sign_in
@@ -45,7 +45,7 @@ class Access:
 
     @property
     def has_team(self) -> bool:
-        """Also for a replica that serves only the gateway, and so may know of no sign-in."""
+        """Whether sign-in is in use, on this server or on another one with the same database."""
         return self.sign_in is not None or bool(self._grants) or bool(self.sessions.people)
 
     @property
@@ -84,7 +84,7 @@ class Access:
         return replace(viewer, role=self.role_of(viewer.identity), code_role=self.code_role)
 
     def reads_metrics(self, key: GatewayKey) -> bool:
-        """Any key may, until there is a team: an application's key is not an operator's."""
+        """Whether the key may read /metrics. With sign-in, an admin must give it that right."""
         return not self.has_team or self.key_holds("key", key)
 
     def user_for(self, key: GatewayKey, named: str | None) -> str | None:

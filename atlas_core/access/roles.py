@@ -9,7 +9,7 @@ from atlas_core.errors import AccessDeniedError
 
 
 class Role(IntEnum):
-    """Each role has the rights of those below it."""
+    """The roles, lowest first. Each has the rights of the lower ones."""
 
     NONE = 0
     USER = 1

@@ -61,7 +61,7 @@ class SignIn:
 
 
 def sign_in_from(environ: Mapping[str, str]) -> SignIn | None:
-    """None where none is set up. Half a set-up is an error, never an open dashboard."""
+    """The sign-in that the variables set up, or None. An incomplete set-up raises an error."""
     given = {name: value.strip() for name, value in environ.items() if value.strip()}
     oidc = any(name.startswith("ATLAS_OIDC_") for name in given)
     proxy = any(name.startswith("ATLAS_PROXY_") for name in given)

@@ -1,4 +1,4 @@
-"""On a team's server, no browser can point one of the server's own secrets at a new address."""
+"""Stops a dashboard user from sending one of the server's secrets to a new address."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -18,7 +18,10 @@ class _Use(NamedTuple):
 
 
 def check_destinations(before: Settings, after: Settings, environ: Mapping[str, str]) -> None:
-    """A variable or a cloud credential may go where it goes already, or to its own provider."""
+    """Raise `AccessDeniedError` if the change sends a server's secret to a new address.
+
+    A variable or a cloud credential may go where it goes already, or to its own provider.
+    """
     allowed = {use for _, use in _uses(before, environ)}
     for table, use in _uses(after, environ):
         if use not in allowed:

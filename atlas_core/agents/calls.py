@@ -112,7 +112,10 @@ class ToolCalls:
             await self._admit(call, tool)
 
     def _may_join_batch(self, call: ToolCall, tool: Tool) -> bool:
-        """Not a call that may be refused: the batch's results come first, and may change that."""
+        """Whether the call may run in parallel with those in the batch.
+
+        A call that would be refused may not: the batch's results could change that verdict.
+        """
         return (
             tool.parallel
             and len(self._batch) < MOST_PARALLEL

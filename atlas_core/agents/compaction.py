@@ -57,7 +57,7 @@ class ContextWindow:
 
     @property
     def _question(self) -> Message | None:
-        """None where the caller gave the whole history, and so can change it."""
+        """The user's latest message. None if the caller passed the history, and so can edit it."""
         line = self._ctx.journal.history.question
         return line.message if line and self._ctx.journal.is_saved else None
 

@@ -24,7 +24,10 @@ def optional_files(request: Request, question: Message | None) -> list[int]:
 
 
 def fit_files(request: Request, question: Message | None, *, refused: bool) -> Request:
-    """`request`, with a note for the oldest optional files past the limit; if `refused`, all."""
+    """`request`, with notes in place of the oldest optional files beyond the size limit.
+
+    If a model has `refused` the request, every optional file is replaced.
+    """
     if not (places := optional_files(request, question if refused else None)):
         return request
     room = -1 if refused else FILE_BYTES
@@ -40,7 +43,7 @@ def fit_files(request: Request, question: Message | None, *, refused: bool) -> R
 
 
 def _is_file(part: Part, role: str) -> TypeGuard[Attachment]:
-    """Every model can read what a user attached as text."""
+    """Whether the part is a file that a model may refuse. A user's document with text is not."""
     is_text = isinstance(part, Document) and bool(part.extracted_text or part.text)
     return isinstance(part, Attachment) and (role == "tool" or not is_text)
 

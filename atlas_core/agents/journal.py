@@ -51,7 +51,7 @@ async def _to_the_end(db: Database, work: Callable[[], None]) -> None:
 
 
 class Journal:
-    """Until `open` is called it keeps the history in memory alone."""
+    """A run's history and its writes. Until `open` is called, it is kept only in memory."""
 
     def __init__(
         self, store: Conversations, run_id: str, secrets: Callable[[], Collection[str]]
@@ -135,7 +135,7 @@ class Journal:
             self._write(found.run_id, (*self._closing_results(), Ending("interrupted")))
 
     def _closing_results(self) -> list[MessageEntry]:
-        """Every protocol refuses a history in which a call has no result."""
+        """A result for each call that has none, since every protocol requires one."""
         return [
             self._started.get(call.id) or result_of(call, [NOT_RUN], "not_run")
             for call in self.history.open_calls
@@ -166,7 +166,7 @@ class Journal:
 
 
 def _without_reasoning(entry: Entry) -> Entry:
-    """Reasoning that followed a rejected answer is invalid in a history without that answer."""
+    """The answer without its reasoning, which is invalid once a rejected answer is left out."""
     if isinstance(entry.item, MessageEntry):
         message = entry.item.message.without_state()
         return replace(entry, item=replace(entry.item, message=message))

@@ -36,7 +36,7 @@ _FINDINGS: dict[Pattern, str] = {
 
 @dataclass(frozen=True, slots=True)
 class Loop:
-    """The verdict on a call that must not run, or the remark on one that has."""
+    """A detected loop: why a call must not run, or a remark to add to one that has run."""
 
     pattern: Pattern
     #: The model was warned and went on, so the run ends.

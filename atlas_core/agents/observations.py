@@ -135,7 +135,7 @@ def _is_named(call: ToolCall, words: frozenset[str]) -> bool:
 
 
 def _without_noise(text: str) -> str:
-    """Only the two ends of a long text are searched, which is where ids and times stand."""
+    """`text` without ids and times. In a long text, only the start and the end are searched."""
     head, rest = text[:_COMPARED_CHARACTERS], text[_COMPARED_CHARACTERS:]
     middle, tail = rest[:-_COMPARED_CHARACTERS], rest[-_COMPARED_CHARACTERS:]
     return _NOISE.sub("#", head) + middle + _NOISE.sub("#", tail)

@@ -44,7 +44,7 @@ class Rejected:
 
     @property
     def message(self) -> str:
-        """For the log: it quotes nothing."""
+        """The text for the log, which quotes nothing from the answer."""
         return f"The answer failed the {self.kind} check."
 
     def exchange(self, answer: Message) -> tuple[Message, ...]:

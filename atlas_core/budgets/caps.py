@@ -22,7 +22,7 @@ NANOS_PER_DOLLAR = 10**9
 
 
 def to_nanos(usd: Decimal) -> int:
-    """Rounded up, so that nothing priced is free."""
+    """Dollars as billionths of a dollar, rounded up so that a tiny cost is not zero."""
     return math.ceil(usd * NANOS_PER_DOLLAR)
 
 
@@ -59,12 +59,12 @@ class Cap:
         return self.enforced and self.budget.usd is not None
 
     def window(self, now: float) -> PeriodBounds | None:
-        """None for a run, which never resets."""
+        """The period that contains `now`. None for a budget per run, which never resets."""
         period = self.budget.period
         return window_at(now, period, self.budget.timezone) if period else None
 
     def meter(self, now: float, *, sandbox: bool) -> MeterKey:
-        """A meter is named for what it measures, so renaming or editing a budget keeps it."""
+        """The key of its meter. It omits the budget's name and limits, so edits keep the spend."""
         window = self.window(now)
         series = f"{'sandbox' if sandbox else 'real'}/{self.budget.per}/{self.budget.period or ''}"
         return MeterKey(window.ends if window else 0, series, storable(self.holder))
@@ -103,7 +103,7 @@ def metered_traffic(per: Per, sandbox: bool) -> tuple[Traffic, ...]:
 
 
 def holder_of(budget: BudgetSettings, scope: Scope) -> str | None:
-    """Whose allowance pays for a call; None where the budget does not apply to it."""
+    """The user, agent, key or run that a call is charged to; None if the budget does not apply."""
     if budget.per == "all":
         return ""
     if scope.traffic == "probe":

@@ -19,7 +19,7 @@ KEEP = 7 * 86400
 
 
 class Leases:
-    """A reservation that its process stops renewing is charged in full."""
+    """Keeps this process's reservations alive. One that is not renewed is charged in full."""
 
     def __init__(self, store: MeterStore, clock: Clock) -> None:
         self._store = store

@@ -134,7 +134,7 @@ def _beyond(request: ReservationRequest, need: Need) -> Need:
 
 
 def _runs_low(cap: Cap, meter: Meter, least: Need, nanos: int, tokens: int) -> bool:
-    """Whether 80% is used, or one more charge like this one would leave no room for its like.
+    """Whether 80% is used, or the budget would refuse calls after one more charge of this size.
 
     A call needs room for its worst case, so a small cap refuses well before 80% is used.
     """

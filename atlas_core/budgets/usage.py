@@ -49,7 +49,7 @@ class Allowance:
 
     @property
     def state(self) -> State:
-        """Calls are refused before the last cent goes, so a refusal also means "spent"."""
+        """Whether it is ok, low or spent. One that refuses calls is spent, even below 100%."""
         if self.share >= 1 or self.cap.flag("spent") in self.meter.flags:
             return "spent"
         low = self.cap.reached(self.meter.nanos, self.tokens, WARNING_PERCENT)

@@ -97,7 +97,7 @@ def _figures(report: "Report") -> dict[str, object]:
 
 
 def _table(report: "Report", without: "Report | None") -> str:
-    """The run's figures and, in a second column, those of the same run `without` hedging."""
+    """The run's figures, with a second column for the same run `without` hedging."""
     own = _cells(report)
     left = max(map(len, own)) + 2
     if without is None:

@@ -38,7 +38,7 @@ _in_child: WeakKeyDictionary[Any, Callable[[Any], object]] = WeakKeyDictionary()
 
 
 def _began_as_fork() -> bool:
-    """A worker may import Atlas only after it was forked, so that no hook has run."""
+    """Whether this process is a fork. No hook has run if it imported Atlas after the fork."""
     with suppress(OSError):
         fields = Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()
         return bool(int(fields[6]) & _FORKED_FLAG)
@@ -157,7 +157,7 @@ def is_worker() -> bool:
 
 
 def _unlock_cached_properties() -> None:
-    """Python 3.11 gives each one a lock, which a thread of the parent may have held."""
+    """Replace Python 3.11's lock of each `cached_property`, which a parent's thread may hold."""
     modules = [module for name, module in sys.modules.items() if name.startswith("atlas_core.")]
     classes = {v for module in modules for v in vars(module).values() if isinstance(v, type)}
     for cls in classes:

@@ -125,7 +125,7 @@ def _fitted(agent: AgentSettings, request: Request) -> AgentSettings:
 
 
 def _refusal(error: errors.AtlasError, attempts: list[Attempt]) -> Refusal:
-    """With none of a provider's words, which may quote the instructions or a tool's result."""
+    """The error for the client. It omits the provider's message, which may quote private text."""
     if isinstance(error, errors.NotFoundError | errors.ModelNotFoundError):
         # What the agent's settings name is no mistake of the caller's.
         error = errors.SettingsError(str(error))

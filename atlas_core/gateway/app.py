@@ -117,7 +117,7 @@ class Gateway:
             )
 
     async def _authenticate(self, exchange: ClientExchange) -> GatewayKey:
-        """Some clients send a placeholder in one header and the key in another."""
+        """The request's gateway key. Every key header is tried, since one may be a placeholder."""
         tokens = list(_tokens(exchange.headers))
         if not tokens:
             message = "Send a gateway key as `Authorization: Bearer KEY` or `x-api-key: KEY`."

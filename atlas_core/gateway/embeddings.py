@@ -28,7 +28,7 @@ class EmbeddingCall:
 
 
 def read_embedding(body: Json) -> EmbeddingCall:
-    """Any other field could change the vectors, so it is refused by name."""
+    """Reads the request. It refuses an unknown field, which could change the vectors."""
     fields = Fields(body)
     target = fields.required("model", str)
     if "input" not in fields:

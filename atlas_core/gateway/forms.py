@@ -89,7 +89,7 @@ async def read_form(content_type: str, body: bytes) -> tuple[Json, Upload]:
 
 
 async def _chunks(body: bytes) -> AsyncGenerator[bytes, None]:
-    """The parser runs on the loop that all calls share, so they get a turn between chunks."""
+    """The body in chunks. Other calls on the event loop can run between them."""
     for start in range(0, len(body), _CHUNK_BYTES):
         yield body[start : start + _CHUNK_BYTES]
         await asyncio.sleep(0)

@@ -33,7 +33,10 @@ def new_turn_name() -> str:
 
 
 class ClientHistory:
-    """One key's. Without the database, a conversation goes on as it would on another model."""
+    """Stores and restores the reasoning state of one gateway key's conversations.
+
+    While the database is down, a conversation goes on without that state.
+    """
 
     def __init__(self, state: ClientState, key: GatewayKey) -> None:
         self._state = state
@@ -82,7 +85,7 @@ class ClientHistory:
 
 
 def _short(name: str) -> str:
-    """A signature can be many kilobytes long."""
+    """A digest of the name, which may be a signature of many kilobytes."""
     return hashlib.sha256(name.encode(errors="replace")).hexdigest()
 
 
@@ -98,7 +101,7 @@ def _state_names(turns: Iterable[Message], reader: type[RequestReader]) -> Itera
 def _with_issuers(
     message: Message, reader: type[RequestReader], records: Mapping[str, Json]
 ) -> Message:
-    """Reasoning, and the state of the parts that follow it, goes back only to its own model."""
+    """`message`, with its state marked with the model that issued it. Only that model gets it."""
     if message.role != "assistant":
         return message
     parts: list[Part] = []

@@ -114,7 +114,7 @@ def install_error_handler(app: "Starlette") -> None:
 
 
 def _kind(error: AtlasError) -> str:
-    """An open breaker stands for what opened it, so that one cause keeps one status."""
+    """The kind that decides the status. For an open breaker, it may be the kind that opened it."""
     opened_by = error.code if isinstance(error, errors.CircuitOpenError) else None
     return opened_by if opened_by in (*_KEY_REJECTED, "model_not_found") else error.kind
 
@@ -144,7 +144,7 @@ def _answer(error: AtlasError, causes: tuple[AtlasError, ...]) -> tuple[int, str
 
 
 def _is_retired_from_chain(error: AtlasError) -> bool:
-    """The settings chose the missing model, so it is an outage and no mistake of the caller's."""
+    """Whether the missing model was chosen by a chain, and so is no mistake of the caller's."""
     if not isinstance(error, ProviderError) or _kind(error) != "model_not_found":
         return False
     return error.target not in (None, error.source)

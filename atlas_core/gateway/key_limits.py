@@ -96,7 +96,7 @@ class KeyLimits(SwitchedMiddleware):
 
 
 def _own_scope() -> Scope:
-    """The limiter keeps a reserve from a heavy caller, but a key's own limit is all for it."""
+    """A new user for each call, so that the limiter holds none of a key's limit back for others."""
     return Scope(user=new_id())
 
 

@@ -50,7 +50,7 @@ class ClientMediaRequest:
 
 
 def read_image(body: Json) -> ClientMediaRequest:
-    """Raises `InvalidRequestError`, whose `code` is the field at fault. So do the next two."""
+    """A request for images. Raises `InvalidRequestError`, whose `code` is the field at fault."""
     fields, checked = Fields(body), Fields(body)
     target, user = fields.required("model", str), fields.user()
     prompt, size = fields.required("prompt", str), fields.optional("size", str)
@@ -119,7 +119,7 @@ def _images(reply: MediaReply, *, as_url: bool) -> Content:
 
 
 def _image_fields(image: Image, *, as_url: bool) -> Json:
-    """The gateway hosts no file, so the address of an image that came as bytes is a data URL."""
+    """One image of the response. The gateway hosts no files, so its own URLs are data URLs."""
     if image.url:
         return {"url": image.url}
     encoded = to_base64(image.data)

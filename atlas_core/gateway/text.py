@@ -146,7 +146,7 @@ async def _serve(server: ServerSide, call: GatewayRequest) -> None:
 
 
 async def _count(server: ServerSide, call: GatewayRequest) -> None:
-    """Any of a chain's models may answer, so this is Atlas's own estimate, which errs high."""
+    """Answers a request to count tokens with a high estimate, since any model may get the call."""
     client = server.reader(await call.exchange.read_json()).read()
     if agents.allowed_agent(call, client.target) is None:
         call.engine.models_of(client.target)

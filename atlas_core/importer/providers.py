@@ -95,7 +95,7 @@ class ProviderTables:
         return self._providers[name]
 
     def _variable(self, provider: str, path: tuple[str, ...], secret: str) -> str:
-        """With a prefix, since the usual variable may hold another account's key."""
+        """The variable for a secret. It starts with ATLAS_, since the usual one may be in use."""
         if secret not in self._variables:
             wanted = f"ATLAS_{provider}_{path[-1].removesuffix('_env')}".upper()
             taken = {name.replace("_", "-") for name in self._variables.values()}

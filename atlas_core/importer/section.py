@@ -17,7 +17,7 @@ _LARGEST_NUMBER = 1e15
 
 
 class Section:
-    """A reader gives None for a key that is absent, and for a wrong one, which it notes."""
+    """Reads a mapping's keys. Each method returns None for a missing key, or notes a wrong one."""
 
     def __init__(
         self,

@@ -122,7 +122,7 @@ class Incident:
 
     @property
     def ending(self) -> Ending | None:
-        """It counts as recovered only if each of its most serious alerts has."""
+        """How it ended, or None. It is "recovered" only if all its most serious alerts are."""
         if self.firing:
             return None
         endings = (each.ending for each in self.alerts if each.severity == self.worst.severity)
@@ -140,7 +140,7 @@ def most_serious_first(alerts: Iterable[Alert]) -> list[Alert]:
 
 @dataclass(frozen=True, slots=True)
 class Silence:
-    """No notice announces this rule and subject, however often it fires."""
+    """Stops the notices about one rule and subject until a given time."""
 
     rule: str
     subject: str

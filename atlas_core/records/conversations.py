@@ -44,7 +44,7 @@ class Note:
 
 @dataclass(frozen=True, slots=True)
 class Summary:
-    """From here on, models get `text` in place of earlier messages, bar those at `kept`."""
+    """Replaces the earlier messages in what models get, except those at the positions `kept`."""
 
     text: str
     kept: tuple[int, ...]

@@ -91,7 +91,7 @@ def _redrawing_on_sign_out(signed_in: Callable[[], bool], app: ASGIApp) -> ASGIA
 
 
 def _uncached(send: Send) -> Send:
-    """A cache between Atlas and the browser must not hand one person's answer to another."""
+    """Marks each response as private, so that no cache gives it to another person."""
 
     async def send_uncached(message: Message) -> None:
         if message["type"] == "http.response.start":

@@ -65,7 +65,7 @@ async def lifespan(
 
 
 def _allow_many_sockets() -> None:
-    """Each gateway call holds two, and the usual allowance is 1,024 or less."""
+    """Raise the limit on open files. It is often 1,024, and each gateway call needs two."""
     if sys.platform != "win32":
         import resource
 

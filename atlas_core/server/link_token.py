@@ -56,6 +56,6 @@ class LinkToken:
 
 
 def _cookie_name(request: HTTPConnection) -> str:
-    """With the port, since a browser shares a host's cookies between all of its ports."""
+    """The cookie's name. It includes the port, since a host's ports all share their cookies."""
     port = request.headers.get("host", "").rpartition(":")[2]
     return f"atlas_token_{port}" if port.isascii() and port.isdigit() else "atlas_token"

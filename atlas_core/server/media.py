@@ -9,7 +9,7 @@ _REMEMBERED = 50_000
 
 
 class MediaOwners:
-    """An address works for a person whose page made it, while they keep the role that they had."""
+    """Records who may fetch each address: the person whose page made it, while their role lasts."""
 
     def __init__(self) -> None:
         self._roles: dict[tuple[str, str], Role] = {}

@@ -47,7 +47,7 @@ _CLOSING_SECONDS = 3.0
 
 
 class Monitor:
-    """Of all the servers on a database, the one with the lease evaluates and probes."""
+    """Evaluates alerts and sends probes, on the one server that holds the database's lease."""
 
     def __init__(self, engine: Engine, portal: Portal, metrics_folder: str | None = None) -> None:
         self._engine = engine
@@ -124,7 +124,7 @@ class Monitor:
         self._notifier.dispatch(found, dashboard_address(settings))
 
     def _check_addresses(self) -> None:
-        """It also loads Apprise's services, which takes seconds that the first notice lacks."""
+        """Warn of invalid alert addresses. This also loads Apprise before the first notice."""
         given = from_variables(self._engine.settings.alerts.notify_env, os.environ)
         for each in given + self._stored_destinations:
             if each.name not in self._checked and each.service is None:

@@ -87,7 +87,7 @@ class ModelledAttempter:
         return False
 
     def detach(self, task: asyncio.Task[Any]) -> None:
-        """The loop's timers keep the task alive, and the end of the simulation cancels it."""
+        """Does nothing: timers keep the task alive, and the simulation's end cancels it."""
 
     async def probe(self, model: Candidate, seconds: float) -> bool:
         began, alive = self._now(), False

@@ -218,7 +218,7 @@ class _ParameterSearch:
         return fmean(missed(runs.report(best.overrides, self._seed)) for runs in self._runs)
 
     def may_beat(self, overrides: Overrides, best: Trial) -> bool:
-        """Runs first where `best` misses most, and stops once `overrides` have missed as much."""
+        """Whether `overrides` can beat `best`. It tries the worst cases of `best` first."""
         if (missed := self._objective.missed) is None:
             return True
         misses = {runs: missed(runs.report(best.overrides, self._seed)) for runs in self._runs}

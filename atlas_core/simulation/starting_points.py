@@ -8,7 +8,7 @@ _TABLES = ("retry", "hedging", "timeouts")
 
 
 class StartingPoint(NamedTuple):
-    """It leaves the breaker alone, because all chains share that."""
+    """Values for one kind of use. It has none for the breaker, which all chains share."""
 
     purpose: str
     retry: RetrySettings

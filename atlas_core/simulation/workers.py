@@ -25,7 +25,7 @@ _QUEUE_SECONDS = 30.0
 
 
 class _Worker:
-    """Ends by itself when its input closes, so it never outlives the server."""
+    """One worker process. It ends when its input closes, so it never outlives the server."""
 
     def __init__(self) -> None:
         self._process = subprocess.Popen(

@@ -160,7 +160,10 @@ class Alerts:
 
 
 def _joining(alert: Alert, incidents: Sequence[Incident]) -> Alert:
-    """The alert in the first incident. It is acknowledged if one at least as serious is."""
+    """`alert` as part of the first incident.
+
+    It inherits the acknowledgement of an alert that is at least as serious.
+    """
     # Strictly later than the others, so that every process takes the same alert for the first.
     latest = max(incident.alerts[-1].fired for incident in incidents)
     alert = replace(alert, incident=incidents[0].id, fired=max(alert.fired, latest + 0.001))

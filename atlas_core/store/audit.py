@@ -13,7 +13,7 @@ from atlas_core.store.tables.core import AUDIT
 def record(
     connection: Connection, *, author: str, action: str, subject: str, detail: str = ""
 ) -> None:
-    """Call it in the change's own transaction, so that neither exists without the other."""
+    """Add an entry. Call it in the change's own transaction, so that both commit together."""
     connection.execute(
         insert(AUDIT).values(
             time=time.time(), author=author, action=action, subject=subject, detail=detail

@@ -15,7 +15,7 @@ _KEYS_A_STATEMENT = 400
 
 
 class BreakerRows:
-    """A breaker that is closed, with nothing counted against it, has no row."""
+    """Reads and writes the shared states. A closed breaker with no failures has no row."""
 
     def __init__(self, db: Database) -> None:
         self._db = db

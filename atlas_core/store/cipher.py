@@ -94,7 +94,7 @@ def _key_in(path: Path) -> str:
 
 
 def _create(path: Path) -> None:
-    """The file appears whole or not at all, and of several processes the first one's stays."""
+    """Create the key file atomically. If several processes try, the first one's file stays."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=path.parent) as draft:
         draft.write(f"{secrets.token_hex(32)}\n".encode())

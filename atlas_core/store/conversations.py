@@ -57,7 +57,7 @@ class _CachedEntries(NamedTuple):
 
 
 class Conversations:
-    """An owner of None stands for callers who name no user."""
+    """Reads and writes conversations. The owner None stands for callers who name no user."""
 
     def __init__(self, db: Database) -> None:
         self.db = db

@@ -39,7 +39,7 @@ class RowRefusedError(StorageError):
 
 
 class Database:
-    """Opening it applies any missing migration. One object serves all threads."""
+    """Connections and transactions for all threads. Opening it applies any missing migration."""
 
     def __init__(self, location: Location, *, verify_key: bool = True) -> None:
         forks.check()
@@ -147,7 +147,7 @@ class Database:
         self.engine.dispose()
 
     def _on_sqlite(self) -> Iterator[Connection]:
-        """Every call under a budget comes here twice, so it avoids the pool's work."""
+        """A write transaction on one reused connection, which is cheaper than the pool's."""
         # Threads queue here, because SQLite waits for its own lock by sleeping and polling.
         while not self._writing.acquire(timeout=LOCK_SECONDS):
             # A queue that moves is no locked database, however long it is.

@@ -13,7 +13,7 @@ _VERSION_COUNTER = "provider_keys"
 
 
 class ProviderKeys:
-    """A key belongs to a provider's name and address together, so no new address receives it."""
+    """Stores each key under its provider's name and address, so no new address receives it."""
 
     def __init__(self, db: Database) -> None:
         self._db = db

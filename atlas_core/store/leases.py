@@ -14,7 +14,7 @@ _CLOCK_SKEW = 30.0
 
 
 class Lease:
-    """Whoever holds it renews it by asking again. It passes on `seconds` after they last did."""
+    """A lock across processes. It expires `seconds` after its holder last acquired it."""
 
     def __init__(self, db: Database, name: str, *, seconds: float) -> None:
         self._db = db

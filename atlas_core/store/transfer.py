@@ -22,7 +22,7 @@ _BATCH_ROWS = 1000
 
 
 def sqlite_file(location: Location) -> Path | None:
-    """None for PostgreSQL. The file must exist, or a mistyped name would be read as empty."""
+    """The SQLite file, or None for PostgreSQL. Raises `StorageError` if the file is missing."""
     url = address_of(location)
     if url.drivername != "sqlite":
         return None

@@ -17,7 +17,7 @@ _BUSY_SECONDS = 0.001
 
 
 class SkippingClock(Clock):
-    """While a task sleeps on it and its loop has nothing else to do, it jumps to the next timer.
+    """A clock that jumps to its next timer when a task sleeps on it and the loop is idle.
 
     Timers fire in order, so timeouts and hedges happen as they would in real time.
     """

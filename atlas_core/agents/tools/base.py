@@ -81,7 +81,7 @@ class Tool(ABC):
         return f"Approving runs {self.name} once, with these arguments."
 
     def needs_approval(self, allow: Collection[str]) -> bool:
-        """`allow` holds the names that an agent's settings allow without approval."""
+        """Whether a person must approve each call. The tools named in `allow` need no approval."""
         return bool(self.approval) and self.name not in allow
 
     def needs_code_right(self, allow: Collection[str]) -> bool:

@@ -72,7 +72,7 @@ def _part(item: object) -> ResultPart:
 
 
 def _checked(file: Attachment) -> ResultPart:
-    """A file that providers refuse would cost every later run of its conversation a request."""
+    """The file with its true media type, or a note in its place if providers would refuse it."""
     data: object = file.data
     if not isinstance(data, bytes | bytearray):
         raise TypeError(f"{type(file).__name__} takes the file's bytes, not {type(data).__name__}.")

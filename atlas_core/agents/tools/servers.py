@@ -75,7 +75,7 @@ class McpServers:
         forks.in_child(self, McpServers._leave_to_parent)
 
     async def tools(self, server: str) -> list[Tool]:
-        """Listed again for each run, which also detects a server that died while idle."""
+        """The server's tools. Each run lists them again, which detects a server that has died."""
         connection = await self.connect(server)
         try:
             offered = await connection.list_tools()

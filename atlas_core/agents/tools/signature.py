@@ -17,7 +17,7 @@ _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
 class _Untitled(GenerateJsonSchema):
-    """Titles only repeat the names, and every request would pay for them."""
+    """Generates a schema without titles, which repeat the names and cost tokens."""
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False

@@ -1,4 +1,4 @@
-"""The time, which no model knows."""
+"""A tool that tells the current time."""
 
 from datetime import datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError

@@ -33,7 +33,7 @@ def python_paths() -> list[str]:
 
 
 def _prefixes() -> Iterator[Path]:
-    """A virtual environment's interpreter is a chain of links, and each must be reachable."""
+    """The installation folder of each symbolic link that leads to the interpreter."""
     step = Path(sys.executable)
     yield step.parent.parent
     while step.is_symlink():

@@ -101,7 +101,7 @@ def overwritten(context: ToolContext, path: str, content: str) -> str | None:
 
 
 def _replace(folder: int | None, name: str, content: str) -> None:
-    """Renamed into place, so that a full disk cannot cost the old content."""
+    """Write the file atomically, so that a full disk leaves the old content as it was."""
     draft = str(Path(name).with_name(f".{uuid.uuid4().hex}.draft"))
     try:
         with search.open_in(folder, draft, "x") as stream:

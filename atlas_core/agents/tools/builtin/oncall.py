@@ -141,10 +141,10 @@ class OnCall:
                     f"{_moment(state.opened_at)}, for {state.kind}: {state.reason}"
                 )
             elif state.rest_until > now:
-                yield f"{key.name} rests after a rate limit until {_moment(state.rest_until)}."
+                yield f"{key.name} is rate-limited until {_moment(state.rest_until)}."
 
     def _in_use(self, key: BreakerKey) -> bool:
-        """Whether it is a breaker of this engine's keys, and not of some script's stale one."""
+        """Whether the breaker belongs to a provider key that this engine uses now."""
         provider = ModelName.parse(key.name).provider
         return provider in self._settings().all_providers and (
             self._identity is None or self._identity(provider) == key.identity

@@ -77,7 +77,7 @@ async def run_tests(
 
 
 def _pytest_config(workspace: Path) -> str:
-    """Named outright, or pytest would search the folders above, which it may not read."""
+    """The file for pytest's `-c`. Without one, pytest searches folders that it cannot read."""
     return next((name for name in _PYTEST_CONFIGS if (workspace / name).is_file()), os.devnull)
 
 
