@@ -56,6 +56,25 @@ def test_an_old_sign_in_holds_no_role(access):
     assert roles == [Role.ADMIN, Role.NONE]
 
 
+def test_a_sign_out_holds_at_once_and_reaches_other_processes(access, database):
+    sessions = [Identity(ADMIN, expires=time.time() + 600, session=name) for name in "ab"]
+    other = Access(database, SIGN_IN)
+    access.sessions.end(sessions[0])
+    assert [access.role_of(each) for each in sessions] == [Role.NONE, Role.ADMIN]
+    access.refresh()
+    other.refresh()
+    assert [other.role_of(each) for each in sessions] == [Role.NONE, Role.ADMIN]
+
+
+def test_the_name_of_someone_who_signed_in_reaches_other_processes(access, database):
+    other = Access(database, SIGN_IN)
+    access.sessions.note("ana")
+    assert (access.sessions.knows("ana"), other.sessions.knows("ana")) == (True, False)
+    access.refresh()
+    other.refresh()
+    assert (other.sessions.knows("ana"), other.sessions.knows("bo")) == (True, False)
+
+
 def test_an_admin_who_was_removed_elsewhere_can_change_nothing(access, database):
     access.grant(FIRST, "person", ANA.name, Role.ADMIN)
     ana = access.current(Viewer(ANA.name, Role.NONE, identity=ANA))

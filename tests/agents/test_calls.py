@@ -55,6 +55,15 @@ async def test_marked_neighbours_run_together_and_their_results_stay_in_order(se
     assert results(a.requests[1]) == ["a", "b", "written", "c"]
 
 
+async def test_a_repeat_is_judged_after_the_results_of_its_parallel_neighbours(serve_provider, rig):
+    shelf = Shelf("a", "b")
+    again = Say(calls=reads("a"))
+    a = serve_provider(again, again, Say(calls=reads("b", "a")), "Done")
+    await rig(a, tools=[shelf.read]).run()
+    # Without the new result of "b", the third read of "a" would be refused.
+    assert results(a.requests[-1])[2:] == ["b", "a"]
+
+
 async def test_refused_calls_keep_their_place_among_parallel_ones(serve_provider, rig):
     shelf = Shelf(*"abcd")
     a = serve_provider(Say(calls=[*reads("a", "b"), Call("read"), *reads("c", "d")]))

@@ -240,6 +240,17 @@ def test_different_errors_are_no_loop():
     assert not run.loops
 
 
+@pytest.mark.parametrize(
+    ("causes", "remarks"),
+    [(["no access"] * 3, ["same_error"]), (["no access", "a folder", "too large"], [])],
+)
+def test_reworded_calls_get_a_remark_only_if_they_fail_alike(causes, remarks):
+    run = Run()
+    for path, cause in zip(("north", "east", "south"), causes, strict=True):
+        run.call("read", {"path": path}, f"Error: cannot read {path}: {cause}.", failed=True)
+    assert [remark.pattern for remark in run.remarks] == remarks
+
+
 def test_calls_made_side_by_side_are_no_rewordings():
     run = Run()
     for order in range(6):

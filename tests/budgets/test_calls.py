@@ -177,6 +177,24 @@ def test_a_stopped_stream_is_charged_by_estimate_and_the_rest_released(serve_pro
         after = standing(atlas.engine, "cap")
     assert Decimal("0.05") <= after.usd < Decimal("0.10")
     assert after.meter.held_nanos == 0
+    assert after.estimated == (after.usd, after.tokens)
+
+
+def test_a_call_that_ends_after_midnight_is_not_charged_to_the_new_day_too(serve_provider):
+    clock = SkippingClock(frozen=True)
+    move(clock, "2027-03-09T23:59:59Z")
+
+    def answer_after_midnight(_):
+        move(clock, "2027-03-10T00:00:01Z")
+        return costing(300)
+
+    a = serve_provider(answer_after_midnight, costing(100))
+    settings = chain_settings(a, model=PRICES, budgets={"cap": {"period": "day", "usd": 2.0}})
+    for _ in range(2):
+        with Atlas(engine=Engine(settings, clock=clock)) as atlas:
+            ask(atlas)
+            spent = standing(atlas.engine, "cap").usd
+    assert spent == Decimal("0.1")
 
 
 @pytest.mark.parametrize(

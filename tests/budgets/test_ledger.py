@@ -67,7 +67,7 @@ class Process:
     async def spend(self, tokens, **scope):
         await self.settle(await self.reserve(tokens, **scope), tokens)
 
-    def standing(self, holder="", name="cap"):
+    def allowance(self, holder="", name="cap"):
         return allowance(self.db, Cap(name, self.budgets[name], holder), self.clock.now())
 
     def rows(self, table):
@@ -128,7 +128,7 @@ async def test_a_cap_can_be_spent_to_the_last_cent(one):
     one.budget(usd=0.9)
     for _ in range(3):
         await one.spend(30)
-    assert (one.standing().usd, one.standing().state) == (Decimal("0.9"), "spent")
+    assert (one.allowance().usd, one.allowance().state) == (Decimal("0.9"), "spent")
     with pytest.raises(BudgetExceededError):
         await one.reserve(1)
 
@@ -166,8 +166,8 @@ async def test_a_call_is_charged_to_the_period_in_which_it_began(one):
     held, began = await one.reserve(90), one.clock.now()
     one.clock.advance(86400)
     await one.settle(held, 90)
-    assert allowance(one.db, one.standing().cap, began).usd == Decimal("0.9")
-    assert one.standing().usd == 0
+    assert allowance(one.db, one.allowance().cap, began).usd == Decimal("0.9")
+    assert one.allowance().usd == 0
     assert one.events == []
 
 
@@ -202,7 +202,7 @@ async def test_a_refusal_takes_nothing_from_the_other_caps(one):
         await one.reserve(50)
     assert refused.value.budget == "small"
     assert one.rows(HOLDS) == 0
-    assert one.standing(name="small").state == "ok"
+    assert one.allowance(name="small").state == "ok"
 
 
 async def test_of_several_spent_budgets_the_last_to_reset_is_named(one):
@@ -216,12 +216,12 @@ async def test_of_several_spent_budgets_the_last_to_reset_is_named(one):
 async def test_two_budgets_on_one_meter_charge_a_call_once(one):
     one.budget("higher", usd=5.0)
     await one.spend(40)
-    assert one.standing().usd == one.standing(name="higher").usd == Decimal("0.4")
+    assert one.allowance().usd == one.allowance(name="higher").usd == Decimal("0.4")
 
 
 async def test_a_waived_budget_is_charged_and_not_enforced(one):
     await one.spend(150, waived={"cap"})
-    assert one.standing().usd == Decimal("1.5")
+    assert one.allowance().usd == Decimal("1.5")
     await one.settle(await one.reserve(1000, facts=priced(Decimal(0))), 0)
 
 
@@ -230,7 +230,7 @@ async def test_an_unpriced_model_passes_a_token_cap_and_no_dollar_cap(one):
         await one.reserve(10, facts=ModelFacts())
     one.budget(tokens=100)
     await one.ledger.settle(await one.reserve(10, facts=ModelFacts()), Usage(0, 7), None)
-    assert one.standing().tokens == 7
+    assert one.allowance().tokens == 7
 
 
 async def test_no_name_reaches_the_anonymous_allowance(one):
@@ -246,8 +246,8 @@ async def test_absurd_usage_spends_the_budget_and_breaks_nothing(one):
     one.budget(usd=1.0, per="user")
     await one.settle(await one.reserve(1, user="ana"), 10**30)
     await one.settle(await one.reserve(1, user="bo"), -5)
-    assert one.standing("ana").state == "spent"
-    assert one.standing("bo").usd == 0
+    assert one.allowance("ana").state == "spent"
+    assert one.allowance("bo").usd == 0
 
 
 async def test_the_warning_comes_once_for_each_holder_and_period(start):
@@ -276,7 +276,7 @@ async def test_a_changed_cap_keeps_the_spend_and_warns_afresh(one):
     one.budget("renamed", usd=2.0)
     assert low_allowances(one.db, one.budgets, one.clock.now()) == []
     await one.spend(80)
-    assert one.standing(name="renamed").usd == Decimal("1.66")
+    assert one.allowance(name="renamed").usd == Decimal("1.66")
     assert [event.budget for event in one.events] == ["cap", "renamed"]
 
 
@@ -303,7 +303,7 @@ async def test_a_live_slow_call_is_never_charged(start):
     slow, other = start(), start()
     await slow.reserve(60)
     pass_time(120, slow, other)
-    assert (other.standing().usd, other.standing().meter.held_tokens) == (0, 60)
+    assert (other.allowance().usd, other.allowance().meter.held_tokens) == (0, 60)
 
 
 async def test_an_outage_gets_no_live_call_charged(start):
@@ -311,17 +311,17 @@ async def test_an_outage_gets_no_live_call_charged(start):
     await slow.reserve(60)
     slow.clock.advance(3600)
     pass_time(20, other, slow)
-    assert (other.standing().usd, other.standing().meter.held_tokens) == (0, 60)
+    assert (other.allowance().usd, other.allowance().meter.held_tokens) == (0, 60)
 
 
 async def test_an_expired_reservation_is_charged_once_and_a_late_settlement_corrects_it(start):
     frozen, second, third = start(), start(), start()
     held = await frozen.reserve(60)
     pass_time(30, second, third)
-    assert (second.standing().usd, second.standing().meter.held_tokens) == (Decimal("0.6"), 0)
+    assert (second.allowance().usd, second.allowance().meter.held_tokens) == (Decimal("0.6"), 0)
     await frozen.settle(held, 10)
     await frozen.settle(held, 10)
-    assert second.standing().usd == Decimal("0.1")
+    assert second.allowance().usd == Decimal("0.1")
 
 
 async def test_old_meters_are_dropped_and_current_ones_kept(one):
@@ -333,7 +333,7 @@ async def test_old_meters_are_dropped_and_current_ones_kept(one):
     await one.spend(1, run_id="new")
     one.ledger.maintain()
     assert one.rows(METERS) == 2
-    assert one.standing().usd == Decimal("0.06")
+    assert one.allowance().usd == Decimal("0.06")
 
 
 async def test_cancelling_at_any_point_leaks_no_reservation_and_loses_no_charge(one):
@@ -354,7 +354,7 @@ async def test_cancelling_at_any_point_leaks_no_reservation_and_loses_no_charge(
         await asyncio.gather(task, return_exceptions=True)
     await one.spend(0)
     await until(lambda: one.rows(HOLDS) == 0)
-    assert one.standing().tokens == charged
+    assert one.allowance().tokens == charged
 
 
 async def test_many_calls_on_crossing_caps_neither_deadlock_nor_pass_a_cap(start):
@@ -374,8 +374,8 @@ async def test_many_calls_on_crossing_caps_neither_deadlock_nor_pass_a_cap(start
     outcomes = await asyncio.gather(*calls, return_exceptions=True)
     assert all(o is None or isinstance(o, BudgetExceededError) for o in outcomes)
     await until(lambda: processes[0].rows(HOLDS) == 0)
-    assert processes[0].standing().tokens == outcomes.count(None) == 496
-    assert all(processes[0].standing(user, "user").usd <= 2 for user in "abc")
+    assert processes[0].allowance().tokens == outcomes.count(None) == 496
+    assert all(processes[0].allowance(user, "user").usd <= 2 for user in "abc")
 
 
 async def test_a_locked_database_refuses_calls_and_loses_no_settlement(one, location, monkeypatch):
@@ -386,7 +386,7 @@ async def test_a_locked_database_refuses_calls_and_loses_no_settlement(one, loca
         await one.settle(held, 20)
         with pytest.raises(StorageError, match="budget could not be checked"):
             await one.reserve(10)
-    await until(lambda: one.standing().usd == Decimal("0.2") and one.rows(HOLDS) == 0)
+    await until(lambda: one.allowance().usd == Decimal("0.2") and one.rows(HOLDS) == 0)
 
 
 async def test_a_settlement_outlives_a_crash_of_postgres(postgres, postgres_location):
@@ -398,7 +398,7 @@ async def test_a_settlement_outlives_a_crash_of_postgres(postgres, postgres_loca
         await one.reserve(10)
     postgres.start()
     await until(lambda: one.rows(HOLDS) == 0)
-    assert one.standing().usd == Decimal("0.2")
+    assert one.allowance().usd == Decimal("0.2")
     one.ledger.close()
     one.db.close()
 
@@ -409,4 +409,4 @@ async def test_a_dead_processs_reservation_expires_after_the_clock_steps_back(st
     now = other.clock.now
     other.clock.now = lambda: now() - 3600
     pass_time(20, other)
-    assert (other.standing().usd, other.standing().meter.held_tokens) == (Decimal("0.60"), 0)
+    assert (other.allowance().usd, other.allowance().meter.held_tokens) == (Decimal("0.60"), 0)

@@ -309,3 +309,15 @@ def test_a_type_checker_knows_the_output_s_type(tmp_path):
         text=True,
     )
     assert checked.returncode == 0, checked.stdout + checked.stderr
+
+
+def test_stop_and_allow_take_a_list_of_strings(serve_provider):
+    @tool(approval="It ships.")
+    def ship() -> str:
+        return "Shipped."
+
+    a = serve_provider(Call("ship"), "Done")
+    with Atlas(chain_settings(a)) as atlas:
+        atlas.agent("assistant", tools=[ship], allow=["ship"]).run("Hi", stop=["END", "FIN"])
+    assert a.requests[1].tool_results == ("Shipped.",)
+    assert a.requests[1].json["stop"] == ["END", "FIN"]

@@ -106,10 +106,13 @@ def test_a_key_is_in_no_file_and_needs_its_secret_key(sqlite_location, home):
 def test_a_lost_secret_key_is_not_replaced_by_a_failed_start(sqlite_location, home):
     with closing(Database(sqlite_location)) as db:
         ProviderKeys(db).set("a", "http://one", KEY, author="ana")
-    (home / "secret.key").unlink()
+    saved = (home / "secret.key").rename(home / "saved.key")
     with pytest.raises(StorageError, match=r"restore secret\.key"):
         Database(sqlite_location)
     assert not (home / "secret.key").exists()
+    saved.rename(home / "secret.key")
+    with closing(Database(sqlite_location)) as db:
+        assert list(ProviderKeys(db).load().values()) == [KEY]
 
 
 def test_one_of_many_claims_a_breakers_probe(database, location):
