@@ -61,8 +61,8 @@ class Ledger:
         """Take room under all caps or none, waiting while only other calls' reservations block it.
 
         `output_limit` is the caller's own. Without one, the reservation's is `most_output`,
-        lowered to what is left. `deadline` is on the clock's `monotonic`, and `emit` hears of
-        warnings and of a wait. The reservations `beside` do not block this one. Raises
+        lowered to what is left. `deadline` is on the clock's `monotonic`, and `emit` gets the
+        warnings and any wait. The reservations `beside` do not block this one. Raises
         `BudgetExceededError`, `UnpricedModelError` or `StorageError`.
         """
         demand = Demand.of(facts, input_tokens, output_limit, most_output)
