@@ -63,7 +63,7 @@ class PassThrough:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class WireProtocol:
-    """One protocol, in both directions. Nothing outside its folder asks for its name."""
+    """One protocol, in both directions. Only the clouds, which wrap it, go by its name."""
 
     name: str
     #: For people.

@@ -1,16 +1,16 @@
-"""The protocols that Atlas speaks. A new one is a folder beside this file, and an entry here."""
+"""The protocols that Atlas speaks.
+
+A new one is a folder beside this file, and the folder's name in `settings.ProtocolName`.
+"""
 
 from importlib import import_module
+from typing import get_args
 
 from atlas_core.providers.protocols.base import WireProtocol
+from atlas_core.settings.providers import ProtocolName
 
-#: By name, the package whose `PROTOCOL` describes it. `settings.ProtocolName` lists the same names.
-PROTOCOLS = {
-    "openai_chat": "atlas_core.providers.protocols.openai_chat",
-    "openai_responses": "atlas_core.providers.protocols.openai_responses",
-    "anthropic": "atlas_core.providers.protocols.anthropic",
-    "gemini": "atlas_core.providers.protocols.gemini",
-}
+#: By name, the package whose `PROTOCOL` describes it.
+PROTOCOLS = {name: f"{__package__}.{name}" for name in get_args(ProtocolName)}
 
 
 def protocol_named(name: str) -> WireProtocol:

@@ -83,8 +83,8 @@ async def test_a_made_up_protocol_and_auth_scheme_make_a_call(monkeypatch):
         right.check("morse", EmbeddingRequest(("Hello",)))
 
 
-def test_the_settings_list_the_registrys_names():
-    assert list(get_args(ProtocolName)) == list(PROTOCOLS) == [p.name for p in all_protocols()]
+def test_each_name_in_the_settings_is_the_folder_of_that_protocol():
+    assert list(get_args(ProtocolName)) == [p.name for p in all_protocols()]
 
 
 def test_nothing_outside_a_protocols_folder_compares_its_name():
