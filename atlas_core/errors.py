@@ -231,7 +231,7 @@ class ProviderConnectionError(ProviderError):
 
     kind = "connection"
     summary = "could not be reached"
-    advice = "Check its address and the network, then try again."
+    advice = "Check its URL and the network, then try again."
 
 
 class ProviderTimeoutError(ProviderError):

@@ -28,7 +28,7 @@ def check_destinations(before: Settings, after: Settings, environ: Mapping[str, 
             raise AccessDeniedError(
                 f"{table}: this would send the server's {use.secret} to {use.address} in a way "
                 "that cannot be set up from the browser. Put it in a file and run `atlas config "
-                "apply FILE`, or add a provider by its address and type its key."
+                "apply FILE`, or add a provider by its URL and type its key."
             )
 
 

@@ -13,7 +13,7 @@ from atlas_core.calls.replies import Reply
 from atlas_core.errors import MaxStepsExceededError, OutputValidationError
 from atlas_core.events import OutputRejected, Purpose, Restart
 from atlas_core.messages import Message, Request
-from atlas_core.providers.habits.screen import follows_tool_result
+from atlas_core.providers.answer_checks.screen import follows_tool_result
 from atlas_core.records.conversations import MessageEntry, Note
 from atlas_core.settings import AgentSettings
 

@@ -27,13 +27,13 @@ def copy(
         typer.Argument(metavar="[TARGET]", help="An empty database; else ATLAS_DATABASE_URL."),
     ] = None,
     source: Annotated[
-        str | None, typer.Option("--from", help="Its address; else SQLite in ATLAS_HOME.")
+        str | None, typer.Option("--from", help="Its URL; else SQLite in ATLAS_HOME.")
     ] = None,
 ) -> None:
     """Copy everything to an empty database. Stop Atlas first, or its later changes stay behind."""
     copied = database_service().copy(source=source, target=target)
     print(printable(f"Copied {copied.rows:,} rows from {copied.source} to {copied.target}."))
-    print("Start Atlas with that address in ATLAS_DATABASE_URL, and the same ATLAS_SECRET_KEY.")
+    print("Start Atlas with that URL in ATLAS_DATABASE_URL, and the same ATLAS_SECRET_KEY.")
 
 
 @app.command("forget-keys")

@@ -316,6 +316,9 @@ def _is_silent(attempt: AttemptRequest) -> bool:
 
 
 def _is_worth_waiting_for(model: Model, reservation: Reservation) -> bool:
-    """Whether an answer that nobody wants counts against a cap, and keeps no other one waiting."""
+    """Whether to keep an abandoned request open, to learn its cost.
+
+    Not if it counts against no cap, or if its server answers one request at a time.
+    """
     counts = reservation.need.nanos or any(cap.tokens for cap in reservation.request.caps)
     return bool(counts) and not model.state.liveness.queues

@@ -50,7 +50,7 @@ _kind, _number = attrgetter("kind"), attrgetter("number")
 
 @dataclass(slots=True)
 class Caller:
-    """What a caller wants to hear of its call, and how long it waits. See `Engine.complete`."""
+    """A caller's callbacks and time limits. See `Engine.complete`."""
 
     on_text: Callable[[str], object] | None = None
     on_delta: OnDelta | None = None
@@ -311,6 +311,6 @@ def _scoped(scope: Scope, route: Route[Model]) -> Scope:
 
 
 def _same_model_only(route: Route[Model]) -> Route[Model]:
-    """Another model's vectors are not comparable; the same model at another provider's are."""
+    """Only the first model, at any provider, since other models' vectors are not comparable."""
     first = route.candidates[0].base_id
     return replace(route, candidates=tuple(m for m in route.candidates if m.base_id == first))

@@ -1,4 +1,4 @@
-"""The engine behind every front door."""
+"""The engine that every entry point uses."""
 
 import asyncio
 import atexit

@@ -44,14 +44,14 @@ class LivenessProbe:
     emit: Listener
     seconds: float
     connect_timeout: float
-    _heard: bool = False
+    _had_output: bool = False
     _identifying: asyncio.Task[None] | None = None
 
     async def send(self, waiting: Request | MediaRequest) -> bool | None:
         """Whether the model is alive; None if nothing could be sent.
 
         A server that answers one request at a time would queue the probe, and an image or speech
-        is too dear for one. They are asked for their list of models instead.
+        is too costly for one. They are asked for their list of models instead.
         """
         liveness = self.model.state.liveness
         try:
@@ -64,7 +64,7 @@ class LivenessProbe:
             if error.code == "idle":
                 return False  # It went silent within a reply of a few tokens.
             # A refusal comes from a server that is alive. A proxy's timeout does not.
-            return self._heard or (error.status_code is not None and error.kind != "timeout")
+            return self._had_output or (error.status_code is not None and error.kind != "timeout")
         except AtlasError:
             return None
         return True
@@ -73,12 +73,12 @@ class LivenessProbe:
         reservation = await self._reserve(request) if self.caps else None
         watchdog = self._watchdog()
 
-        def hear(delta: Delta) -> None:
+        def note_output(delta: Delta) -> None:
             self._hear()
             reasoning = isinstance(delta, ReasoningPartDelta)
             watchdog.output(self.dependencies.clock.monotonic(), reasoning=reasoning)
 
-        on_delta = hear if request is _TEXT else None
+        on_delta = note_output if request is _TEXT else None
         attempt = AttemptRequest(
             self.model, request, self.scope, watchdog, self.connect_timeout, on_delta
         )
@@ -121,11 +121,11 @@ class LivenessProbe:
         )
 
     def _hear(self) -> None:
-        self._heard = True
+        self._had_output = True
         self.model.state.liveness.probed = self.dependencies.clock.monotonic()
 
     def _start_identifying(self) -> None:
-        if not self._heard and self.model.client.endpoint.preset.name == "custom":
+        if not self._had_output and self.model.client.endpoint.preset.name == "custom":
             self._identifying = asyncio.create_task(self._identify())
 
     async def _identify(self) -> None:

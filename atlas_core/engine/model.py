@@ -53,7 +53,7 @@ class Model(Candidate):
 
     def is_alive_since(self, moment: float) -> bool:
         """Whether it has given output, or answered a probe, after that monotonic time."""
-        return max(self.state.liveness.heard, self.state.liveness.probed) > moment
+        return max(self.state.liveness.last_output, self.state.liveness.probed) > moment
 
     def facts_for(self, request: Request | MediaRequest) -> ModelFacts:
         """`facts`, with the prices that apply to this kind of request."""

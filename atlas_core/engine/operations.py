@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from atlas_core.calls.replies import Result
+from atlas_core.common.model_name import ModelName
 from atlas_core.engine.call import Caller, ModelCall
 from atlas_core.engine.core import Engine
 from atlas_core.engine.model import Model
@@ -30,7 +31,7 @@ async def probe(engine: Engine, model: str, *, author: str | None) -> Result:
 
     `author` is None for a scheduled probe.
     """
-    if "/" not in model:
+    if not ModelName.parse(model).id:
         raise InvalidRequestError('A probe goes to one "provider/model".')
     route, request_id = _isolated_route(engine, model, is_chain=False), new_id()
     if author:
@@ -65,7 +66,7 @@ async def drill(engine: Engine, chain: str, backup: str, *, author: str) -> Resu
 async def call_alone(
     engine: Engine, model: str, request: Request | MediaRequest, scope: Scope, caller: Caller
 ) -> Result:
-    """One call to a "provider/model" with no retry, which no breaker stops or hears of."""
+    """One call to a "provider/model", with no retry. It bypasses the breakers."""
     publish = engine.events.emit
     call = ModelCall(engine.dependencies, engine.snapshot, request, scope, caller, publish)
     return await call.run(_isolated_route(engine, model, is_chain=False))

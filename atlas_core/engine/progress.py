@@ -64,11 +64,11 @@ class AttemptProgress:
         self._on_delta = on_delta
         self._pieces: list[str] = []
         self._reasoning: list[str] = []
-        self.began = self._heard = self._now()
+        self.began = self._last_output = self._now()
 
     def __call__(self, delta: Delta) -> None:
         now = self._now()
-        gap, self._heard = now - self._heard, now
+        gap, self._last_output = now - self._last_output, now
         # The reasoning that a model shows is often a summary of what it is paid for.
         reasons = type(delta) is ReasoningPartDelta
         if reasons or self._hides or gap >= _SILENCE_SECONDS:
@@ -139,7 +139,7 @@ class AttemptProgress:
 
     @property
     def _silence(self) -> float:
-        return self._now() - self._heard
+        return self._now() - self._last_output
 
     def _written(self, silence: float) -> int:
         """Output tokens, if the model wrote for `silence` seconds after its last output."""

@@ -47,7 +47,10 @@ class RunOn:
                 left = sent + self.response_timeout - now
                 if left <= 0 or state.model_breaker.is_stalled:
                     raise ProviderTimeoutError("No answer came after its caller had left.")
-                if state.liveness.probe_due(sent, state.liveness.heard, SILENCE_SECONDS) <= now:
+                if (
+                    state.liveness.probe_due(sent, state.liveness.last_output, SILENCE_SECONDS)
+                    <= now
+                ):
                     self.check(model)
                 woken.clear()
                 timer = self.clock.call_later(min(left, _LOOK_SECONDS), woken.set)

@@ -160,7 +160,7 @@ def check_target(target: object) -> None:
 
 
 def _kind_of(value: object) -> str:
-    """Not the value itself, which may be long or private."""
+    """The value's type in words, for an error. The value itself may be long or private."""
     if isinstance(value, type):
         return f"the class {value.__name__}"
     if isinstance(value, list | tuple):

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 async def logged(engine: Engine, call: Awaitable[T]) -> T:
-    """A worker process may be ended as soon as it has its result, so its log is written first."""
+    """Await `call`. A worker process may be ended right after it, so there the log is written."""
     try:
         return await call
     finally:

@@ -82,7 +82,7 @@ def resolve(
     own_url = None if scripted else settings.base_url
     usual_url = cloud.base_url if cloud else preset.other_urls.get(protocol, preset.base_url)
     if (base_url := own_url or usual_url) is None:
-        raise SettingsError(f"providers.{name}.base_url: this provider needs an address.")
+        raise SettingsError(f"providers.{name}.base_url: this provider needs a URL.")
 
     variable, key = _key(settings, preset, environ, stored_keys.get((name, base_url), ""))
     headers = {header.lower(): value.strip() for header, value in (settings.headers or {}).items()}

@@ -99,13 +99,13 @@ class ModelFacts:
         return tariff.cost(usage) + (self.surcharge if usage.estimated else 0)
 
     def worst_cost(self, input_tokens: int, output_tokens: int) -> Decimal | None:
-        """The most that a call of this size can cost: writing to a cache may be dearer."""
+        """The most that a call of this size can cost: writing to a cache may cost extra."""
         if (tariff := self._tariff()) is None:
             return None
         most = tariff.cost(Usage(input_tokens, output_tokens))
         if _WRITTEN in tariff.prices or _REASONING in tariff.prices:
-            dearest = Usage(input_tokens, output_tokens, 0, input_tokens, output_tokens)
-            most = max(most, tariff.cost(dearest))
+            at_worst = Usage(input_tokens, output_tokens, 0, input_tokens, output_tokens)
+            most = max(most, tariff.cost(at_worst))
         return most + self.surcharge
 
     def for_media(self, request: MediaRequest) -> "ModelFacts":

@@ -59,8 +59,8 @@ def estimate_input_tokens(request: Request | MediaRequest) -> int:
         case ImageRequest() | SpeechRequest():
             return _PER_MESSAGE + sum(map(estimate_text_tokens, texts_of(request)))
         case TranscriptionRequest():
-            heard = math.ceil(_seconds(request.audio) * AUDIO_TOKENS_PER_SECOND)
-            return heard + sum(map(estimate_text_tokens, texts_of(request)))
+            audio = math.ceil(_seconds(request.audio) * AUDIO_TOKENS_PER_SECOND)
+            return audio + sum(map(estimate_text_tokens, texts_of(request)))
         case EmbeddingRequest():
             ids = sum(map(len, request.token_ids))
             return ids + sum(2 + estimate_text_tokens(text) for text in request.texts)

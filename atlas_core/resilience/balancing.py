@@ -31,10 +31,10 @@ def balanced(
     for members in route.entries:
         if len(members) > 1:
             ranked = sorted(members, key=lambda member: -_score(key, member))
-            unwell = _unwell(members, workload)
-            if ranked[0].name in unwell and _takes_a_trial(ranked[0], now):
-                unwell.remove(ranked[0].name)
-            members = tuple(sorted(ranked, key=lambda member: member.name in unwell))
+            degraded = _degraded(members, workload)
+            if ranked[0].name in degraded and _takes_a_trial(ranked[0], now):
+                degraded.remove(ranked[0].name)
+            members = tuple(sorted(ranked, key=lambda member: member.name in degraded))
         ordered += members
     return replace(route, candidates=tuple(ordered))
 
@@ -44,14 +44,14 @@ def _score(key: bytes, member: C) -> float:
     return member.weight / -math.log((int.from_bytes(digest) + 0.5) / 2**48)
 
 
-def _unwell(members: Sequence[C], workload: str) -> set[str]:
+def _degraded(members: Sequence[C], workload: str) -> set[str]:
     """The names of those that are failing, or slow or crowded beside the others that are in use."""
     usual = {member.name: member.state.latencies.lately(workload) for member in members}
     in_use = {member.name: member for member in members if not member.state.is_open}
     quickest = min(filter(None, map(usual.get, in_use)), default=math.inf)
     all_attempts = sum(len(member.state.attempts) for member in in_use.values())
     all_weight = sum(member.weight for member in in_use.values())
-    unwell = set()
+    degraded = set()
     for member in members:
         counted, attempts = member.name in in_use, len(member.state.attempts)
         if (others_weight := all_weight - counted * member.weight) <= 0:
@@ -62,8 +62,8 @@ def _unwell(members: Sequence[C], workload: str) -> set[str]:
             or (usual[member.name] or 0) > _SLOW_FACTOR * quickest + 1
             or attempts > _CROWDED_FACTOR * others_load * member.weight + _CROWDED_BY
         ):
-            unwell.add(member.name)
-    return unwell
+            degraded.add(member.name)
+    return degraded
 
 
 def _takes_a_trial(member: C, now: float) -> bool:

@@ -77,7 +77,7 @@ class Breakers:
                     self._drop_one_unshared()
 
     def _drop_one_unshared(self) -> None:
-        """Of a breaker that is not in use: a model that its provider does not know, if any."""
+        """Drop one unused breaker's pending transitions, an unknown model's first."""
         unused = [key for key in self._unshared if key not in self._breakers]
         unknown = (key for key in unused if self._state_of(key).kind == "model_not_found")
         if unused:

@@ -135,7 +135,7 @@ class CandidateState(Generic[C]):
             self._blame(error, outcome.blames == "provider", outcome.opens_at_once, began)
 
     def count(self, counted: list[Breaker]) -> None:
-        """Tell the breaker that the call turns away from this model, unless it knows.
+        """Report one failure to the breaker, when the call leaves this model.
 
         A failure counts only then, so a blip that the model's own retry cures opens nothing.
         """

@@ -155,7 +155,7 @@ class ChainCall(Generic[C, T]):
     def _watch(self, attempt: RunningAttempt, now: float) -> float:
         """Probe a silent attempt's model, or leave it if it is stalled. Returns the next look."""
         watchdog = attempt.watchdog
-        silence = now - (watchdog.heard if watchdog.active else attempt.began)
+        silence = now - (watchdog.last_output if watchdog.active else attempt.began)
         # Other calls add history and hedging budget meanwhile, and other processes find stalls.
         look_again = now + min(max(1.0, silence / 4), 3 * SILENCE_SECONDS)
         if self._selection.is_stalled(attempt.state):
@@ -182,7 +182,7 @@ class ChainCall(Generic[C, T]):
     def _is_lost(self, attempt: RunningAttempt, now: float) -> bool:
         """Whether its model has recovered from a stall without it, and the call can ask again."""
         state = attempt.state
-        if not state.shared.liveness.has_lost(attempt.watchdog.heard):
+        if not state.shared.liveness.has_lost(attempt.watchdog.last_output):
             return False
         return (attempt.first_output is None and state.attempts_left > 1) or self._can_leave(now)
 
@@ -303,7 +303,7 @@ class ChainCall(Generic[C, T]):
         shared, sent = attempt.state.shared, attempt.watchdog.sent
         self.model = attempt.state.candidate
         if sent is not None:
-            shared.liveness.heard = now
+            shared.liveness.last_output = now
             waited = (attempt.first_output or now) - sent
             shared.latencies.add(self._terms.workload, waited)
             if attempt.usage:
@@ -350,9 +350,9 @@ class ChainCall(Generic[C, T]):
         return now - self._terms.began >= min(SILENCE_SECONDS, 0.8 * patience)
 
     def _check_if_silent(self, attempt: RunningAttempt) -> None:
-        """An attempt that ends in silence can no longer show a stall, so a probe has to."""
+        """Probe the model of an attempt that ended with no output, since it may be stalled."""
         sent, liveness = attempt.watchdog.sent, attempt.state.shared.liveness
-        silent = sent is not None and max(liveness.heard, liveness.probed) <= sent
+        silent = sent is not None and max(liveness.last_output, liveness.probed) <= sent
         # A hedge that lost has had only part of the time.
         if silent and attempt.purpose != "hedge" and self._settings.hedging.enabled:
             self._check(attempt.state)
@@ -363,7 +363,7 @@ class ChainCall(Generic[C, T]):
             self._attempter.detach(task)
 
     def _recheck_stalled(self) -> None:
-        """A call that has to wait has stalled models probed, since no new call may come to."""
+        """Probe the stalled models while this call waits, since no other call may come to do so."""
         states = self._selection.states
         stalled = [state for state in states if self._selection.is_stalled(state)]
         for state in stalled:

@@ -41,33 +41,33 @@ class HedgingPolicy:
 
     def probe_at(self, attempt: RunningAttempt) -> float:
         shared = attempt.state.shared
-        after, last_sign = SILENCE_SECONDS, shared.liveness.heard
+        after, last_sign = SILENCE_SECONDS, shared.liveness.last_output
         if attempt.first_text is not None:
             # A model that stalls in mid-answer still begins other answers, but finishes none.
             last_sign = shared.retries.succeeded_at
         elif attempt.first_output is None:
             usual = shared.latencies.usual(self.workload, 0.98) or 0.0
             after = min(max(after, usual), _LATEST_PROBE)
-        return shared.liveness.probe_due(attempt.watchdog.heard, last_sign, after)
+        return shared.liveness.probe_due(attempt.watchdog.last_output, last_sign, after)
 
     def slow_at(self, attempt: RunningAttempt) -> float:
         """When the attempt is far past its model's usual start, or past `hedging.after`."""
         after = self.settings.after if self._repeatable else None
         if after is None and self._predictable and not attempt.state.shared.liveness.queues:
             after = attempt.state.shared.latencies.hedge_after(self.workload)
-        return attempt.watchdog.heard + (after or math.inf)
+        return attempt.watchdog.last_output + (after or math.inf)
 
     def last_chance_at(self, attempt: RunningAttempt) -> float:
         """When a second attempt must start, to answer a caller who has named its patience.
 
         That is halfway, or later for a model that is known to be alive or to need the time.
         """
-        sent, shared = attempt.watchdog.heard, attempt.state.shared
+        sent, shared = attempt.watchdog.last_output, attempt.state.shared
         left = self._gives_up_at - sent
         if left == math.inf:
             return math.inf
         wait = left / 2
-        if max(shared.liveness.heard, shared.liveness.probed) > sent:
+        if max(shared.liveness.last_output, shared.liveness.probed) > sent:
             wait = max(wait, left - max(left / 5, 2 * SILENCE_SECONDS))
         usual = 1.2 * (shared.latencies.usual(self.workload, 0.95) or 0.0)
         return sent + (max(wait, usual) if usual < 0.9 * left else wait)

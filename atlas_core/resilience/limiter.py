@@ -112,9 +112,8 @@ class Limiter:
         with self._lock:
             for limits, tokens in ticket.options:
                 ticket.needs |= {limit: limit.need(tokens) for limit in limits}
-            self._queue.setdefault(ticket.scope.key, {}).setdefault(_line(ticket), deque()).append(
-                ticket
-            )
+            queues = self._queue.setdefault(ticket.scope.key, {})
+            queues.setdefault(_queue_key(ticket), deque()).append(ticket)
             self._count(ticket, 1)
             task = self._ticking
             if task is None or task.done() or not task.get_loop().is_running():
@@ -209,12 +208,12 @@ class Limiter:
         now = self._clock.monotonic()
         # A call whose turn it is must not lose its room to smaller ones behind it.
         awaited: set[Limit] = set()
-        for key, lines in self._queue.items():
-            for line, tickets in lines.items():
+        for key, queues in self._queue.items():
+            for queue_key, tickets in queues.items():
                 ticket = tickets[0]
                 for index, (limits, tokens) in enumerate(ticket.options):
                     if self._fits(limits, tokens, _holder(ticket.scope), now, awaited):
-                        lines[line] = lines.pop(line)
+                        queues[queue_key] = queues.pop(queue_key)
                         self._queue[key] = self._queue.pop(key)
                         self._grant(ticket, index, now)
                         return True
@@ -247,10 +246,10 @@ class Limiter:
         ticket.wake()
 
     def _remove(self, ticket: Ticket) -> None:
-        key, line = ticket.scope.key, _line(ticket)
-        self._queue[key][line].remove(ticket)
-        if not self._queue[key][line]:
-            del self._queue[key][line]
+        key, queue_key = ticket.scope.key, _queue_key(ticket)
+        self._queue[key][queue_key].remove(ticket)
+        if not self._queue[key][queue_key]:
+            del self._queue[key][queue_key]
         if not self._queue[key]:
             del self._queue[key]
         self._count(ticket, -1)
@@ -268,6 +267,6 @@ def _holder(scope: Scope) -> str:
     return f"key {scope.key}" if scope.key else f"user {scope.user}"
 
 
-def _line(ticket: Ticket) -> object:
+def _queue_key(ticket: Ticket) -> object:
     """Calls of one user for the same models are served in the order in which they came."""
     return ticket.scope.user, frozenset(ticket.needs)

@@ -25,7 +25,7 @@ class Liveness:
     """The signs of life of one model in this process. It has one probe out at a time."""
 
     #: The monotonic time of the latest output of any attempt.
-    heard = -math.inf
+    last_output = -math.inf
     #: When a probe last came back without showing a stall.
     probed = -math.inf
     #: Its server answers one request at a time, so a slow start only means that it is busy.
@@ -94,7 +94,7 @@ class Liveness:
         began, allowed = self._clock.monotonic(), self._allowed()
 
         def stall() -> None:
-            if max(self.heard, self.probed) <= began:
+            if max(self.last_output, self.probed) <= began:
                 self._breaker.stall(scope)
             self._wake()
 

@@ -168,12 +168,12 @@ class ModelStates:
         with self._lock:
             states = list(self._states.items())
         now = self.breakers.clock.monotonic()
-        heard: dict[str, list[float]] = {}
+        silent_since: dict[str, list[float]] = {}
         for key, state in states:
             for attempt in tuple(state.attempts):
                 if attempt.watchdog.active:
-                    heard.setdefault(key.name, []).append(attempt.watchdog.heard)
-        return {name: InFlight(len(each), now - min(each)) for name, each in heard.items()}
+                    silent_since.setdefault(key.name, []).append(attempt.watchdog.last_output)
+        return {name: InFlight(len(each), now - min(each)) for name, each in silent_since.items()}
 
 
 def unsent(

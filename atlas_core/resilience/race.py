@@ -53,7 +53,7 @@ class RunningAttempt:
         self.began = self._now()
 
     def on_delta(self, delta: Delta) -> None:
-        now = self._liveness.heard = self._now()
+        now = self._liveness.last_output = self._now()
         self.watchdog.output(now, reasoning=type(delta) is ReasoningPartDelta)
         if self.closed_as:
             return

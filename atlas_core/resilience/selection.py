@@ -45,7 +45,7 @@ class Obstacle:
 class Selection(Generic[C]):
     """Goes through the models in rounds. Times are monotonic.
 
-    In each round, models in good standing come first, in the chain's order. Those that are open,
+    In each round, healthy models come first, in the chain's order. Those that are open,
     stalled, backing off, ramping up or near their provider's limit follow as a last resort.
     """
 
@@ -73,14 +73,14 @@ class Selection(Generic[C]):
         self.passed_over: list[CandidateState[C]] = []
 
     def preferred(self, now: float) -> CandidateState[C] | None:
-        """The next model in good standing. One whose breaker is open needs its `claim` first."""
+        """The next healthy model. One whose breaker is open needs its `claim` first."""
         for state in self.states:
             if self._is_ready(state, now):
-                doubt = self._doubt(state, now)
-                if doubt is None:
+                reason = self._why_last_resort(state, now)
+                if reason is None:
                     return state
                 if len(self.states) > 1:
-                    self._skip(state, *doubt)
+                    self._skip(state, *reason)
             elif state.room == "pending":
                 break  # It is not really full, so the call does not overflow.
         return None
@@ -250,7 +250,9 @@ class Selection(Generic[C]):
             self._skip(state, "full", refusal)
         return refusal is None
 
-    def _doubt(self, state: CandidateState[C], now: float) -> tuple[str, AtlasError] | None:
+    def _why_last_resort(
+        self, state: CandidateState[C], now: float
+    ) -> tuple[str, AtlasError] | None:
         """Why a model that is ready should be asked only as a last resort."""
         shared, candidate = state.shared, state.candidate
         if shared.is_open:

@@ -27,7 +27,7 @@ class Watchdog:
     #: The monotonic time at which the request was sent; None until then.
     sent: float | None = None
     #: When it was sent, or last gave output.
-    heard = 0.0
+    last_output = 0.0
     #: The request is on its way, or being answered.
     active = False
     _fired = ""
@@ -64,9 +64,9 @@ class Watchdog:
         task = asyncio.current_task()
         assert task is not None
         self._task, self._cancels = task, task.cancelling()
-        self.sent = self.heard = self._clock.monotonic()
+        self.sent = self.last_output = self._clock.monotonic()
         self._limit, self._fired = "first_token" if self._streamed else "response", ""
-        self._deadline_blames = self.deadline - self.heard >= self._fair_share
+        self._deadline_blames = self.deadline - self.last_output >= self._fair_share
         self.active = True
         self._arm()
         return self
@@ -87,7 +87,7 @@ class Watchdog:
 
     def output(self, now: float, *, reasoning: bool) -> None:
         """Note a piece of output. A model that is reasoning may be silent for longer."""
-        self.heard = now
+        self.last_output = now
         limit = "response" if reasoning else "idle"
         if self._limit != limit:
             self._limit, self._deadline_blames = limit, False
@@ -107,7 +107,7 @@ class Watchdog:
 
     def _due(self) -> float:
         allowed: float = getattr(self._timeouts, self._limit)
-        return min(self.heard + allowed, self.deadline)
+        return min(self.last_output + allowed, self.deadline)
 
     def _arm(self) -> None:
         self._armed_for = self._due()

@@ -123,7 +123,9 @@ def _targets_of(settings: Settings, item: KeyPath) -> set[str]:
     if table != "providers":
         return {name} if table in ("chains", "pools") else set()
     named = [*settings.listed_models(), *(target for *_, target in _references(settings))]
-    models = {each for each in named if "/" in each and ModelName.parse(each).provider == name}
+    models = {
+        str(each) for each in map(ModelName.parse, named) if each.id and each.provider == name
+    }
     return models | {pool for pool, own in settings.pools.items() if models.issuperset(own.models)}
 
 

@@ -39,7 +39,7 @@ class StoredDestinations:
             if stored.get(address) == name:
                 return
             if address in stored:
-                raise SettingsError(f"That address is already the destination {stored[address]}.")
+                raise SettingsError(f"That URL is already the destination {stored[address]}.")
             if name in stored.values():
                 raise SettingsError(f"There is a destination named {name}. Choose another name.")
             if len(stored) >= MOST_DESTINATIONS:

@@ -9,7 +9,7 @@ import pytest
 from atlas_core import errors
 from atlas_core.providers.scripted import Fail, Hang, Say
 from tests.budgets.billing import HUNG, BilledWorld, Habit
-from tests.support.budgets import standing
+from tests.support.budgets import allowance_of
 
 REASONS = Habit(unseen=3000, seen=600)
 DIGITS = {"alphabet": "0123456789", "width": 1}
@@ -98,7 +98,7 @@ async def test_the_bill_stays_within_5_percent_of_the_cap(billed, ending, caller
     await asyncio.gather(*(until_spent() for _ in range(callers)))
     await world.clock.sleep(400)
     assert world.cap / 2 <= world.bill <= world.cap * Decimal("1.05")
-    after = standing(world.engine, "cap")
+    after = allowance_of(world.engine, "cap")
     assert (after.usd, after.meter.held_nanos) == (world.spend(), 0)
 
 
@@ -136,7 +136,7 @@ async def test_callers_who_leave_a_hung_model_early_pay_for_their_input_alone(bi
     await world.clock.sleep(11)
     [left] = world.logged("attempt", kind="cancelled")
     assert left.usage.input_tokens and not left.usage.output_tokens
-    assert standing(world.engine, "cap").meter.held_nanos == 0
+    assert allowance_of(world.engine, "cap").meter.held_nanos == 0
 
 
 async def test_a_request_that_runs_on_ends_at_the_response_timeout(virtual):
@@ -181,4 +181,4 @@ async def test_media_whose_caller_left_is_charged_what_the_provider_reports(virt
     await world.clock.sleep(1)
     call.cancel()
     await world.clock.sleep(5)
-    assert standing(world.engine, "cap").usd == 2 * whole.cost > 0
+    assert allowance_of(world.engine, "cap").usd == 2 * whole.cost > 0

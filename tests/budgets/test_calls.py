@@ -21,7 +21,7 @@ from atlas_core.messages import Usage
 from atlas_core.providers.scripted import Call, Fail, Hang, Say
 from atlas_core.testing.clock import SkippingClock
 from tests.support.app import eventually, save_settings
-from tests.support.budgets import PRICES, clock_at, costing, daily, move, standing
+from tests.support.budgets import PRICES, allowance_of, clock_at, costing, daily, move
 from tests.support.provider import chain_settings
 
 pytestmark = pytest.mark.usefixtures("location")
@@ -83,7 +83,7 @@ def test_ten_calls_at_once_from_two_processes_keep_to_the_cap(serve_provider, st
     assert sorted(outcomes) == ["BudgetExceededError"] * 7 + ["Reply"] * 3
     assert a.count == 3
     with Atlas(settings) as atlas:
-        assert standing(atlas.engine, "cap").usd == Decimal("0.90")
+        assert allowance_of(atlas.engine, "cap").usd == Decimal("0.90")
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_an_unseen_answer_that_is_given_up_is_charged_for_the_time_it_took(
             atlas.text("default", "Hi", max_output_tokens=limit)
         [attempt] = caught.value.attempts
         assert charged <= attempt.usage.output_tokens <= min(limit, 2 * charged)
-        assert standing(atlas.engine, "cap").usd == attempt.cost > 0
+        assert allowance_of(atlas.engine, "cap").usd == attempt.cost > 0
 
 
 def test_a_killed_processs_reservation_is_charged_when_it_expires(serve_provider, start_callers):
@@ -112,10 +112,10 @@ def test_a_killed_processs_reservation_is_charged_when_it_expires(serve_provider
     caller.kill()
     clock = SkippingClock()
     with Atlas(engine=Engine(settings, clock=clock)) as atlas:
-        assert standing(atlas.engine, "cap").meter.held_nanos == 300_000_000
-        eventually(lambda: clock.advance(0.5) or standing(atlas.engine, "cap").usd)
-        assert standing(atlas.engine, "cap").usd == Decimal("0.30")
-        lost = reports.abandoned(atlas.engine.db, standing(atlas.engine, "cap"))
+        assert allowance_of(atlas.engine, "cap").meter.held_nanos == 300_000_000
+        eventually(lambda: clock.advance(0.5) or allowance_of(atlas.engine, "cap").usd)
+        assert allowance_of(atlas.engine, "cap").usd == Decimal("0.30")
+        lost = reports.abandoned(atlas.engine.db, allowance_of(atlas.engine, "cap"))
         assert (lost.calls, lost.usd) == (1, Decimal("0.30"))
         with pytest.raises(errors.BudgetExceededError, match=r"\$0.20 of \$0.50 left"):
             ask(atlas)
@@ -139,7 +139,7 @@ def test_a_program_with_its_own_settings_spends_the_saved_budgets_once(
                 ask(program, user="ana")
         with pytest.raises(errors.BudgetExceededError):
             ask(saved, user="ana")
-        spent = standing(saved.engine, "cap", "ana").usd
+        spent = allowance_of(saved.engine, "cap", "ana").usd
     assert spent == Decimal("1.50" if days_before == 0 else "1.20")
 
 
@@ -173,8 +173,8 @@ def test_a_stopped_stream_is_charged_by_estimate_and_the_rest_released(serve_pro
             while text.count("word") < 50:
                 text += next(stream)
         a.wait_for(disconnects=1)
-        eventually(lambda: standing(atlas.engine, "cap").usd)
-        after = standing(atlas.engine, "cap")
+        eventually(lambda: allowance_of(atlas.engine, "cap").usd)
+        after = allowance_of(atlas.engine, "cap")
     assert Decimal("0.05") <= after.usd < Decimal("0.10")
     assert after.meter.held_nanos == 0
     assert after.estimated == (after.usd, after.tokens)
@@ -193,7 +193,7 @@ def test_a_call_that_ends_after_midnight_is_not_charged_to_the_new_day_too(serve
     for _ in range(2):
         with Atlas(engine=Engine(settings, clock=clock)) as atlas:
             ask(atlas)
-            spent = standing(atlas.engine, "cap").usd
+            spent = allowance_of(atlas.engine, "cap").usd
     assert spent == Decimal("0.1")
 
 
@@ -232,7 +232,7 @@ def test_cached_input_is_charged_at_the_cached_price(serve_provider):
     a = serve_provider(Say("Hello", usage=Usage(1000, 5, cached_tokens=800)))
     prices = {"input_price": 10.0, "cached_input_price": 1.0, "output_price": 0.0}
     with Atlas(chain_settings(a, model=prices, budgets={"cap": daily(usd=1.0)})) as atlas:
-        assert ask(atlas).cost == standing(atlas.engine, "cap").usd == Decimal("0.0028")
+        assert ask(atlas).cost == allowance_of(atlas.engine, "cap").usd == Decimal("0.0028")
 
 
 def test_http_errors_and_refused_connections_cost_nothing(serve_provider):
@@ -240,7 +240,7 @@ def test_http_errors_and_refused_connections_cost_nothing(serve_provider):
     b.stop()
     with Atlas(chain_settings(a, b, c, model=PRICES, budgets={"cap": daily(usd=0.3)})) as atlas:
         assert ask(atlas).model == "c/model"
-        after = standing(atlas.engine, "cap")
+        after = allowance_of(atlas.engine, "cap")
     assert (after.usd, after.tokens, after.meter.held_tokens) == (Decimal("0.1"), 110, 0)
 
 
@@ -316,9 +316,9 @@ def test_a_new_or_reshaped_budget_counts_what_its_period_has_already_cost(serve_
     for period, before in (("day", "0.3"), ("month", "0.9")):
         capped = settings.edited({("budgets", "cap"): {"per": per, "period": period, "usd": 2.0}})
         with Atlas(engine=Engine(capped, clock=clock)) as atlas:
-            assert standing(atlas.engine, "cap", holder).usd == Decimal(before)
+            assert allowance_of(atlas.engine, "cap", holder).usd == Decimal(before)
             ask(atlas, user="ana")
-            assert standing(atlas.engine, "cap", holder).usd == Decimal(before) + Decimal("0.3")
+            assert allowance_of(atlas.engine, "cap", holder).usd == Decimal(before) + Decimal("0.3")
 
 
 def test_the_sandbox_obeys_a_budget_without_using_up_the_real_allowance(serve_provider):
@@ -328,7 +328,7 @@ def test_the_sandbox_obeys_a_budget_without_using_up_the_real_allowance(serve_pr
         with pytest.raises(errors.BudgetExceededError, match="Budget cap is spent"):
             atlas.agent("assistant").run(SPEND_PROMPT)
         assert atlas.text("default", SPEND_PROMPT).text == "Hello"
-        assert standing(atlas.engine, "cap").tokens == 310
+        assert allowance_of(atlas.engine, "cap").tokens == 310
 
 
 def test_the_sandbox_acts_out_a_spent_budget_with_no_settings_for_it():

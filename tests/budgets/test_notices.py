@@ -8,7 +8,7 @@ from atlas_core import errors
 from atlas_core.budgets.warnings import budget_warnings
 from atlas_core.messages import Usage
 from atlas_core.providers.scripted import Say
-from tests.support.budgets import standing
+from tests.support.budgets import allowance_of
 
 
 def monthly(**table):
@@ -24,7 +24,7 @@ def kinds(world):
 async def test_a_warning_comes_with_an_answer_before_any_refusal(virtual, usd, limit):
     world = virtual(Say("Fine.", usage=Usage(10, 300)), budgets=monthly(usd=usd))
     while (await world.ask(max_output_tokens=limit)).reply:
-        before = kinds(world), standing(world.engine, "cap").state
+        before = kinds(world), allowance_of(world.engine, "cap").state
     assert before == (["warning"], "warning")
     assert kinds(world) == ["warning", "spent"]
 
@@ -35,7 +35,7 @@ async def test_an_allowance_that_is_spent_with_money_left_says_why(virtual):
     assert kinds(world) == []
     assert (await world.ask(max_output_tokens=6000)).error
     assert kinds(world) == ["warning", "spent"]
-    after = standing(world.engine, "cap")
+    after = allowance_of(world.engine, "cap")
     assert (after.state, round(after.share, 1)) == ("spent", 0.3)
     assert "less than the $0.09 that a refused call may need" in after.message
 
@@ -49,7 +49,7 @@ async def test_waiting_for_reservations_is_logged_and_counted_with_its_remedy(vi
         a.reply.request_id for a in asked if a.wait > 1
     }
     assert "$0.25 with an output limit of 16,384 tokens. A lower max_output" in waits[0].message
-    assert standing(world.engine, "cap").waits.calls == 6
+    assert allowance_of(world.engine, "cap").waits.calls == 6
 
     asked = await world.traffic(10, every=0, max_output_tokens=1000)
     assert {each.wait for each in asked} == {1} and len(world.logged("budget")) == 6

@@ -36,6 +36,6 @@ def costing(tokens, text="Hello", **options):
     return Say(text, usage=Usage(10, tokens), **options)
 
 
-def standing(engine, name, holder="", **options):
+def allowance_of(engine, name, holder="", **options):
     cap = Cap(name, engine.settings.budgets[name], holder)
     return allowance(engine.db, cap, engine.clock.now(), **options)

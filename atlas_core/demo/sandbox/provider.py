@@ -59,7 +59,7 @@ class Sandbox(ScriptedProvider):
             return step
         say = replace(_within_limit(step, received), pace=_SECONDS_A_WORD)
         if fault:
-            # A dropped connection would count against the provider, and so bench both models.
+            # A dropped connection would open the provider's breaker, for both models.
             return replace(say, text=say.pieces[:_WORDS_BEFORE_CUT], then="end")
         return say
 

@@ -12,7 +12,7 @@ SPREAD_SECONDS = 5 * MINUTE
 
 def causes_of(*, models: Iterable[str] = (), **others: str) -> dict[str, list[str]]:
     """A finding's causes: these models with their providers, and the `others` that are named."""
-    names = sorted({model for model in models if "/" in model})
+    names = sorted({model for model in models if ModelName.parse(model).id})
     providers = sorted({ModelName.parse(model).provider for model in names})
     causes = {"model": names, "provider": providers}
     causes |= {kind: [name] for kind, name in others.items() if name}

@@ -122,12 +122,12 @@ class _Schedule:
             known = any(alert.severity >= lead.severity for alert in announced)
             fresh = ended > max(self.now - _FRESH_SECONDS, self.destination.added or 0.0)
             return fresh and not known and not lead.muted and incident.ending == "recovered"
-        standing = (
+        still_firing = (
             alert
             for alert in announced
             if not (self._delivery(alert, "resolved") or self._is_over(incident, alert))
         )
-        if any(alert.severity >= lead.severity for alert in standing):
+        if any(alert.severity >= lead.severity for alert in still_firing):
             return False
         # What is left of a silenced outage is about to end too.
         muted = (alert for alert in incident.alerts if alert.muted)

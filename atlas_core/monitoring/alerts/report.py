@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from atlas_core.common.durations import DAY, HOUR, MINUTE
+from atlas_core.common.model_name import ModelName
 from atlas_core.monitoring.outcomes import Tally, requests
 from atlas_core.records.access import AuditEntry
 from atlas_core.records.alerts import Incident
@@ -200,7 +201,7 @@ def _breaker_changes(db: Database, incident: Incident, span: LogFilter) -> list[
     states: dict[str, str | None] = {}
     for row in _rows(db, span.replace(types=("breaker",)), limit=10 * _MOST_EVENTS):
         state = row.detail.get("state")
-        ours = row.model.partition("/")[0] in providers
+        ours = ModelName.parse(row.model).provider in providers
         if ours and state != "half_open" and states.get(row.model) != state:
             states[row.model] = state
             changes.append(row)

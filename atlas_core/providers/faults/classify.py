@@ -97,7 +97,7 @@ def _by_phrase(report: ErrorReport, text: str, codes: list[str], status: int) ->
 
 
 def _is_own(match: re.Match[str], sent: SentRequest, status: int) -> bool:
-    """A phrase that the request has too may be an excerpt that nothing marks as one."""
+    """Whether the phrase is the provider's own, and not an unmarked quotation of the request."""
     opens = match.start() <= _OPENING_CHARACTERS and match.string[0].isalpha()
     return opens or status in _ACCOUNT_AT_FAULT or not sent.contains(match[0])
 

@@ -26,9 +26,9 @@ from atlas_core.messages import (
     ToolCallPartDelta,
     Usage,
 )
+from atlas_core.providers.answer_checks.cut_prompt import check_prompt_was_read
+from atlas_core.providers.answer_checks.screen import AnswerScreen, follows_tool_result
 from atlas_core.providers.faults.fault import Fault
-from atlas_core.providers.habits.cut_prompt import check_prompt_was_read
-from atlas_core.providers.habits.screen import AnswerScreen, follows_tool_result
 from atlas_core.providers.wire import Json, fix_surrogates, map_strings
 
 # Keeps the work on one answer in proportion; real ones have a handful.

@@ -108,7 +108,7 @@ def _finds_no_api(error: AtlasError | None) -> bool:
 async def _ask(
     engine: Engine, settings: Settings, client: ProviderClient, model: str, author: str
 ) -> Reply | MediaReply:
-    """One attempt, under the budgets for all calls, that no shared breaker or limit hears of."""
+    """One attempt under the budgets for all calls. It bypasses shared breakers and limits."""
     endpoint = client.endpoint
     plain = {"retry": RetrySettings(max_attempts=1), "hedging": HedgingSettings(enabled=False)}
     states, target = ModelStates(Breakers(engine.clock, _ignore)), f"{endpoint.name}/{model}"

@@ -16,7 +16,7 @@ class ModelPlan:
     """The checks of one "provider/model"."""
 
     model: str
-    #: Their names, in order. Empty for a model of images or speech, which is too dear to try.
+    #: Their names, in order. Empty for a model of images or speech, which is too costly to try.
     checks: tuple[str, ...]
     requests: int
     #: USD if every answer ran to its output limit; None where the model has no price.

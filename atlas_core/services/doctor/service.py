@@ -121,7 +121,7 @@ class _Examination:
     async def report(self) -> ModelReport:
         name, checks = self._model.name, checks_of(self._model.base_id)
         if not checks:
-            why = "Images and speech are too dear to try unasked. Use Try it on Providers."
+            why = "Images and speech are too costly to try unasked. Use Try it on Providers."
             return ModelReport(name, (CheckResult("media", "skipped", why),), (), Decimal(0))
         findings = [await self._find(checks[0])]
         notes: tuple[str, ...] = ()

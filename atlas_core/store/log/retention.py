@@ -48,7 +48,7 @@ class Pruner:
         overdue = [stale for stale in _stale(retention, now) if self._exists(*stale)]
         if not overdue or not self._lease.acquire(now):
             return 0
-        self._move_marks(retention, now)
+        self._advance_cutoffs(retention, now)
         stop = stop or threading.Event()
         deadline = time.monotonic() + _WORK_SECONDS
         removed = 0
@@ -74,8 +74,8 @@ class Pruner:
         with self._db.read() as connection:
             return connection.execute(select(table).where(condition).limit(1)).first() is not None
 
-    def _move_marks(self, retention: RetentionSettings, now: float) -> None:
-        """Before anything goes, so that no query counts on a bucket that is half removed."""
+    def _advance_cutoffs(self, retention: RetentionSettings, now: float) -> None:
+        """Record them before any row is deleted, so that no query reads a partly deleted bucket."""
         marks = {
             ROWS_KEPT_SINCE: _before(now, retention.detail_days),
             MINUTES_KEPT_SINCE: _before(now, min(MINUTE_DAYS, retention.detail_days)),

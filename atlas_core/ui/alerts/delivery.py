@@ -103,7 +103,8 @@ def _confirm_removal(destination: DestinationInfo) -> None:
         if any(each.sent and each.destination == destination.name for each in status.deliveries)
     ]
     if told:
-        save.warn(f"It will not hear the end of {format.plural(len(told), 'open incident')}.")
+        count = format.plural(len(told), "open incident")
+        save.warn(f"It will get no notice of the end of {count}.")
     if service.destinations() == [destination]:
         save.warn("It is the only destination. Incidents will show only on this page.")
     row = st.container(horizontal=True)

@@ -6,6 +6,7 @@ from html import escape
 import streamlit as st
 
 from atlas_core.access import Role
+from atlas_core.common.model_name import ModelName
 from atlas_core.monitoring.health import Health, Shown
 from atlas_core.monitoring.tiles import State, Tile
 from atlas_core.monitoring.trends import Trend
@@ -73,7 +74,8 @@ def _row(tile: Tile, health: Health) -> str:
     latency = cells.sparkline(
         trend.latencies, top=slowest, color=theme.PRIMARY, alt=f"Up to {format.duration(slowest)}"
     )
-    note = wording.note(tile, health.now) or ("" if "/" in tile.name else "No chain uses it")
+    is_model = ModelName.parse(tile.name).id
+    note = wording.note(tile, health.now) or ("" if is_model else "No chain uses it")
     return (
         f'<div class="atlas-model">{cells.state(tile.state)}<span class="atlas-subject">'
         f'{cells.name(tile.name)}<span class="atlas-note">{escape(note)}</span></span>'

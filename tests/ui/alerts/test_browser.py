@@ -64,7 +64,7 @@ def test_a_destination_is_added_hears_of_an_incident_and_is_removed(
         page.get_by_role("tab", name="Delivery").click()
         page.get_by_role("button", name="Remove").press("Enter")
         dialog = page.get_by_role("dialog")
-        expect(dialog).to_contain_text("It will not hear the end of 1 open incident.")
+        expect(dialog).to_contain_text("It will get no notice of the end of 1 open incident.")
         dialog.get_by_role("button", name="Remove it").press("Enter")
         expect(page.get_by_text("None yet.")).to_be_visible()
 

@@ -4,8 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from atlas_core.messages import Delta, Message, OnDelta, ReasoningPartDelta, Request, TextPartDelta
-from atlas_core.providers.habits.repetition import RepetitionWatch
-from atlas_core.providers.habits.think_tags import ThinkTagSplitter, has_tag, with_implied_tag
+from atlas_core.providers.answer_checks.repetition import RepetitionWatch
+from atlas_core.providers.answer_checks.think_tags import (
+    ThinkTagSplitter,
+    has_tag,
+    with_implied_tag,
+)
 
 
 class AnswerScreen:

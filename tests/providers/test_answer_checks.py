@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from atlas_core import Atlas, Message, Settings, ToolCall, Usage, errors, events
 from atlas_core.messages import Request
+from atlas_core.providers.answer_checks.repetition import RepetitionWatch
+from atlas_core.providers.answer_checks.think_tags import ThinkTagSplitter
 from atlas_core.providers.faults.fault import Fault
-from atlas_core.providers.habits.repetition import RepetitionWatch
-from atlas_core.providers.habits.think_tags import ThinkTagSplitter
 from atlas_core.providers.scripted import Say
 from tests.support.provider import PROTOCOLS, chain_settings
 
