@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from atlas_core.errors import ProviderError
 from atlas_core.events import BreakerChanged, Scope
 from atlas_core.resilience import state as transitions
-from atlas_core.resilience.callers import EVERYONE, caller_of, covering
+from atlas_core.resilience.callers import EVERYONE, caller_of, covering, includes
 from atlas_core.resilience.policy import LONGEST_REST
 from atlas_core.resilience.state import STALLED, BreakerKey, BreakerState, Transition
 from atlas_core.settings import BreakerSettings
@@ -89,7 +89,7 @@ class Breaker:
         state = self.state
         if state.opened_at is None or state.kind == STALLED:
             return False
-        return caller_of(scope).startswith(state.callers)
+        return includes(state.callers, caller_of(scope))
 
     def opened_before(self, moment: float) -> bool:
         """Whether it has been open since before that monotonic time."""
@@ -101,9 +101,9 @@ class Breaker:
         if not state.rest_until:
             return 0.0
         caller = caller_of(scope)
-        if caller.startswith(state.rest_callers):
+        if includes(state.rest_callers, caller):
             until = state.rest_until
-        elif state.wider_rest_until and caller.startswith(state.wider_rest_callers):
+        elif state.wider_rest_until and includes(state.wider_rest_callers, caller):
             until = state.wider_rest_until
         else:
             return 0.0

@@ -1,7 +1,7 @@
-"""Whom a breaker or a rest applies to: one user of one key, all users of a key, or everyone.
+"""Whom a breaker or a rest applies to: one caller, one key, one user of any key, or everyone.
 
-Each is a string, and applies to the callers whose own string starts with it. They are digests,
-since they are stored with the breakers.
+A caller is the digest of a gateway key followed by that of a user. A group of callers is the
+key's digest alone, `_ANY_KEY` and the user's, or `EVERYONE`. They are stored with the breakers.
 """
 
 import hashlib
@@ -11,6 +11,8 @@ from atlas_core.events import Scope
 
 EVERYONE = ""
 _DIGEST_BYTES = 6
+_KEY_LENGTH = 2 * _DIGEST_BYTES
+_ANY_KEY = "*" * _KEY_LENGTH
 
 
 def caller_of(scope: Scope) -> str:
@@ -18,12 +20,20 @@ def caller_of(scope: Scope) -> str:
     return _digest(scope.key) + _digest(scope.user)
 
 
+def includes(callers: str, caller: str) -> bool:
+    """Whether `caller` is one of `callers`."""
+    return caller.startswith(callers) or callers == _ANY_KEY + caller[_KEY_LENGTH:]
+
+
 def covering(one: str, other: str) -> str:
     """The narrowest string that applies to both."""
     if one == other:
         return one
-    key = one[: 2 * _DIGEST_BYTES]
-    return key if other.startswith(key) else EVERYONE
+    key, user = one[:_KEY_LENGTH], one[_KEY_LENGTH:]
+    if key != _ANY_KEY and other.startswith(key):
+        return key
+    is_one_user = user not in ("", _digest(None)) and user == other[_KEY_LENGTH:]
+    return _ANY_KEY + user if is_one_user else EVERYONE
 
 
 @lru_cache(maxsize=1024)

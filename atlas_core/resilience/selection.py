@@ -22,7 +22,7 @@ from atlas_core.errors import (
 from atlas_core.events import Event, Scope, Skip, Wait
 from atlas_core.resilience import backoff
 from atlas_core.resilience.admission import Admission
-from atlas_core.resilience.callers import caller_of
+from atlas_core.resilience.callers import caller_of, includes
 from atlas_core.resilience.candidate_state import CandidateState
 from atlas_core.resilience.clock import Clock
 from atlas_core.resilience.models import unsent
@@ -262,7 +262,7 @@ class Selection(Generic[C]):
                 why = shared.model_breaker.state.reason
                 return "stalled", unsent(ProviderTimeoutError, candidate, why, code="stalled")
         limits = shared.rate_limits
-        if limits.until > now and caller_of(self._scope).startswith(limits.callers):
+        if limits.until > now and includes(limits.callers, caller_of(self._scope)):
             why = "It is limiting requests and names no wait, so other models go first."
             return "resting", unsent(RateLimitError, candidate, why)
         if shared.headroom.lacks(self._admission.tokens(candidate), now):

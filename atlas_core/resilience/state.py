@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from atlas_core.resilience.callers import EVERYONE, covering
+from atlas_core.resilience.callers import EVERYONE, covering, includes
 
 #: The `kind` of a breaker that opened because its model went silent.
 STALLED = "stalled"
@@ -122,7 +122,7 @@ def rested(state: BreakerState, *, now: float, until: float, caller: str) -> Bre
     if not state.rested_at - PERMIT_SECONDS <= now < state.rest_until:
         fresh = replace(state, wider_rest_until=0.0, wider_rest_callers=EVERYONE)
         return replace(fresh, rest_until=until, rest_callers=caller, rested_at=now)
-    if caller.startswith(state.rest_callers):
+    if includes(state.rest_callers, caller):
         return replace(state, rest_until=max(state.rest_until, until), rested_at=now)
     both = covering(state.rest_callers, caller)
     if state.wider_rest_until > now:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from atlas_core.events import Scope
+from atlas_core.messages import Message, Request
 from atlas_core.providers.scripted import Fail, Say
 
 FINE = Say("Fine.", delay=1)
@@ -104,6 +106,23 @@ async def test_what_one_users_requests_draw_affects_nobody_else(virtual, fault):
         others = await world.traffic(30, every=0, user="another")
         others += await world.traffic(60, every=0, user="a third")
         assert {each.model for each in others} == {"a/m"}
+
+
+async def model_for(world, prompt, key, user):
+    request = Request((Message("user", prompt),))
+    return (await world.engine.complete("default", request, Scope(user=user, key=key))).model
+
+
+@pytest.mark.parametrize(
+    "fault", [Fail("server"), Fail("rate_limit", retry_after=60), Fail("rate_limit")]
+)
+@pytest.mark.parametrize(("user", "others_get"), [("one", "a/m"), (None, "b/m")])
+async def test_one_user_of_several_keys_is_still_one_user(virtual, fault, user, others_get):
+    world = virtual(only_for("Poison", fault), FINE)
+    for key in (None, "web", "batch") * 3:
+        assert await model_for(world, "Poison", key, user) == "b/m"
+    assert await model_for(world, "Hi", "a fourth", user) == "b/m"
+    assert await model_for(world, "Hi", "web", "another") == others_get
 
 
 @pytest.mark.parametrize("fault", [Fail("server"), Fail("rate_limit", retry_after=60)])
