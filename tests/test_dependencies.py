@@ -21,6 +21,7 @@ SOURCES = [*ROOT.glob("atlas_core/**/*.py"), *ROOT.glob("pages/*.py"), ROOT / "a
 #: For each dependency, the one module that may use its submodules.
 FENCES = {
     "aiohttp": "atlas_core/providers/connector.py",
+    "apprise": "atlas_core/monitoring/alerts/apprise_internals.py",
     "genai_prices": "atlas_core/providers/price_list.py",
     "streamlit": "atlas_core/server/streamlit_internals.py",
     "uvicorn": "atlas_core/server/uvicorn_internals.py",

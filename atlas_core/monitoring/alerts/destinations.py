@@ -6,14 +6,21 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, quote, unquote
 
 import httpx
 
 from atlas_core.errors import SettingsError
-from atlas_core.monitoring.alerts import pagers
+from atlas_core.monitoring.alerts.apprise_internals import (
+    cannot_close,
+    closing_request,
+    is_pager,
+    set_incident_key,
+    size_as_sent,
+    split_urls,
+)
 from atlas_core.monitoring.alerts.notices import Notice
 from atlas_core.store.database import Database
 from atlas_core.store.destinations import StoredDestinations
@@ -69,11 +76,11 @@ class Destination:
             plugin = _plugin(self.address)
             if plugin is None:
                 return NOT_UNDERSTOOD
-            if pagers.is_pager(plugin) and notice.tone == "info":
+            if is_pager(plugin) and notice.tone == "info":
                 return ""  # It is not known to be over, so their incident stays open.
-            if pagers.cannot_close(plugin) and notice.tone == "success":
+            if cannot_close(plugin) and notice.tone == "success":
                 return ""
-            pagers.pair(plugin, notice.id, overrule=False)
+            set_incident_key(plugin, notice.id, overrule=False)
             return _deliver(plugin, notice, captured)
 
     def test(self, notice: Notice) -> str:
@@ -82,11 +89,11 @@ class Destination:
             plugin = _plugin(self.address)
             if plugin is None:
                 return NOT_UNDERSTOOD
-            if pagers.cannot_close(plugin):
+            if cannot_close(plugin):
                 return "None was sent: it would open an incident there that Atlas cannot close."
-            if not pagers.is_pager(plugin):
+            if not is_pager(plugin):
                 return _deliver(plugin, notice, captured)
-            pagers.pair(plugin, notice.id, overrule=True)
+            set_incident_key(plugin, notice.id, overrule=True)
             if error := _deliver(plugin, replace(notice, tone="warning"), captured):
                 return error
             if error := _deliver(plugin, replace(notice, tone="success"), captured):
@@ -108,7 +115,7 @@ def from_variables(variables: Iterable[str], environ: Mapping[str, str]) -> list
     """The addresses in these variables. One variable may hold several."""
     found = []
     for variable in dict.fromkeys(variables):
-        for place, address in enumerate(_split(environ.get(variable, "")), start=1):
+        for place, address in enumerate(split_urls(environ.get(variable, "")), start=1):
             found.append(Destination(f"{variable} ({place})" if place > 1 else variable, address))
     return found
 
@@ -120,7 +127,7 @@ def typed_address(text: str) -> str:
         raise SettingsError("Type the URL first.")
     if len(address) > _LONGEST_ADDRESS or not address.isprintable():
         raise SettingsError(f"A URL is one line of up to {_LONGEST_ADDRESS:,} characters.")
-    if len(_split(address)) > 1:
+    if len(split_urls(address)) > 1:
         raise SettingsError("That is several URLs. Add them one at a time.")
     if _FILE_PARAMETER.search(unquote(address).replace("+", " ")):
         raise SettingsError("A URL that names a template or a file must be in a variable.")
@@ -144,14 +151,6 @@ def _as_json_webhook(url: str) -> str:
     return f"json{place[len('http') :]}?{passed}".removesuffix("?")
 
 
-def _split(addresses: str) -> list[str]:
-    if not addresses.strip():
-        return []
-    from apprise.utils.parse import parse_urls
-
-    return list(parse_urls(addresses.strip()))  # type: ignore[no-untyped-call]
-
-
 def _plugin(address: str) -> "NotifyBase | None":
     import apprise
 
@@ -166,7 +165,7 @@ def _deliver(plugin: "NotifyBase", notice: Notice, captured: list[str]) -> str:
     import apprise
 
     title, body = _fitted(plugin, notice)
-    if notice.tone == "success" and (request := pagers.closing_request(plugin, body)):
+    if notice.tone == "success" and (request := closing_request(plugin, body)):
         return _post(request)
     text = apprise.NotifyFormat.TEXT
     with apprise.Apprise(plugin).notify(
@@ -188,15 +187,9 @@ def _post(request: httpx.Request) -> str:
 
 def _fitted(plugin: "NotifyBase", notice: Notice) -> tuple[str, str]:
     """The fullest title and body that the service takes. Apprise would cut the link off."""
-    from apprise import NotifyFormat, OverflowMode
-    from apprise.conversion import convert_between
+    from apprise import OverflowMode
 
-    def size(text: str) -> int:
-        # In bytes, which some services count, and with the escapes of the service's format.
-        markup = plugin.resolve_format(NotifyFormat.TEXT)
-        sent = convert_between(NotifyFormat.TEXT, markup, text)  # type: ignore[no-untyped-call]
-        return len((sent or "").encode())
-
+    size = partial(size_as_sent, plugin)
     if plugin.overflow_mode == OverflowMode.SPLIT:
         return next(notice.versions())  # The address asks for several messages instead.
     has_title = plugin.title_maxlen > 0

@@ -1,6 +1,7 @@
-"""On-call services, where a notice opens an incident that a later notice has to close.
+"""Every undocumented name of Apprise that Atlas uses.
 
-Left alone, Apprise pairs the two by their title or not at all, so "Resolved" would open a second
+Most are for pagers: on-call services, where a notice opens an incident that a later notice has to
+close. Apprise pairs the two by their title or not at all, so "Resolved" would open a second
 incident. Here both get the notice's id as the service's deduplication key.
 """
 
@@ -29,6 +30,25 @@ _KEYS = {
 }
 
 
+def split_urls(text: str) -> list[str]:
+    """The URLs in `text`, as `Apprise.add` would separate them."""
+    if not text.strip():
+        return []
+    from apprise.utils.parse import parse_urls
+
+    return list(parse_urls(text.strip()))  # type: ignore[no-untyped-call]
+
+
+def size_as_sent(plugin: "NotifyBase", text: str) -> int:
+    """In bytes, which some services count, and with the escapes of the service's format."""
+    from apprise import NotifyFormat
+    from apprise.conversion import convert_between
+
+    markup = plugin.resolve_format(NotifyFormat.TEXT)
+    sent = convert_between(NotifyFormat.TEXT, markup, text)  # type: ignore[no-untyped-call]
+    return len((sent or "").encode())
+
+
 def is_pager(plugin: "NotifyBase") -> bool:
     """Whether a notice opens an incident there."""
     return type(plugin).__name__ in _KEYS or cannot_close(plugin)
@@ -41,7 +61,7 @@ def cannot_close(plugin: "NotifyBase") -> bool:
     return isinstance(plugin, NotifyBetterStack) and plugin.mode != BetterStackMode.LOGS
 
 
-def pair(plugin: Any, notice_id: str, *, overrule: bool) -> None:
+def set_incident_key(plugin: Any, notice_id: str, *, overrule: bool) -> None:
     """Make a failure open the incident `notice_id`, and a success close it.
 
     A key that the address itself gives stays, unless `overrule` is set.
