@@ -54,10 +54,8 @@ class SettingsService(EngineService):
     @requires(Role.USER)
     def in_force(self) -> tuple[int, Settings]:
         """The number of the revision in force, and its settings: where an edit begins."""
-        while True:
-            revision, settings = self._engine.revision, self._engine.settings
-            if revision == self._engine.revision:
-                return revision, settings
+        snapshot = self._engine.snapshot
+        return snapshot.revision, snapshot.settings
 
     @requires(Role.USER)
     def models_of(self, target: str) -> tuple[str, ...]:
