@@ -1,6 +1,6 @@
-"""Every undocumented name of Apprise that Atlas uses.
+"""The only module that imports from Apprise's submodules, or sets its plugins' attributes.
 
-Most are for pagers: on-call services, where a notice opens an incident that a later notice has to
+Most of it is for pagers: on-call services, where a notice opens an incident that a later one has to
 close. Apprise pairs the two by their title or not at all, so "Resolved" would open a second
 incident. Here both get the notice's id as the service's deduplication key.
 """
