@@ -160,6 +160,11 @@ class _SharedState(Collector):
         wait = GaugeMetricFamily(
             "atlas_oldest_wait_seconds", "The longest silence among them.", labels=labels
         )
+        queued = GaugeMetricFamily(
+            "atlas_queued_calls",
+            "Calls that wait for room under the model's limits.",
+            labels=labels,
+        )
         in_flight = read_in_flight(context.db, "live", context.now)
         drains = Drains(context.db).active(context.now)
         for name, (provider, model) in _listed(context.settings).items():
@@ -169,15 +174,16 @@ class _SharedState(Collector):
                 is_open = any(state.opened_at is not None for state in states)
                 opened.add_metric((provider, model), is_open)
                 stalled.add_metric((provider, model), states[0].kind == STALLED)
-                waiting = in_flight.get(name, InFlight(0, 0.0))
+                waiting = in_flight.get(name, InFlight())
                 count.add_metric((provider, model), waiting.count)
                 wait.add_metric((provider, model), waiting.oldest_wait)
+                queued.add_metric((provider, model), waiting.queued)
                 drained.add_metric((provider, model), name in drains or provider in drains)
         firing = GaugeMetricFamily("atlas_alerts_firing", "Open alerts.", labels=("rule",))
         alerts = Tally(alert.rule for alert in Alerts(context.db).firing())
         for rule in RULES:
             firing.add_metric((rule,), alerts[rule])
-        yield from (opened, stalled, count, wait, drained, firing)
+        yield from (opened, stalled, count, wait, queued, drained, firing)
 
 
 def _listed(settings: Settings) -> dict[str, tuple[str, str]]:

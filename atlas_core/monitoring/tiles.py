@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from atlas_core.common.model_name import ModelName
@@ -43,6 +43,7 @@ USABLE = WORKING | {"unknown"}
 OUT = frozenset({"failing", "stalled", "open", "half_open", "resting"})
 
 _OVERDUE_SECONDS = 30
+_LONG_QUEUE_SECONDS = 10
 # A breaker under a key that was replaced never closes, so another key's shows only this long.
 _OTHERS_BREAKER_SECONDS = 3600
 # Callers may name any model, so those that the settings leave out have a bound.
@@ -81,8 +82,8 @@ class Tile:
     probe: LogRow | None = None
     #: Set where it is much slower than it used to be.
     slowdown: Slowdown | None = None
-    #: Of all processes; None where there is no attempt in flight.
-    in_flight: InFlight | None = None
+    #: Of all processes.
+    in_flight: InFlight = field(default_factory=InFlight)
     #: Set where it has answered every attempt since a spell of failures.
     recovery: Recovery | None = None
     #: A provider's models.
@@ -92,8 +93,12 @@ class Tile:
     def is_overdue(self) -> bool:
         """Whether an attempt in flight has been silent for far longer than answers take here."""
         usual = self.latency.percentile(0.95) or 0.0
-        wait = self.in_flight.oldest_wait if self.in_flight else 0.0
-        return wait >= max(_OVERDUE_SECONDS, FACTOR * usual)
+        return self.in_flight.oldest_wait >= max(_OVERDUE_SECONDS, FACTOR * usual)
+
+    @property
+    def has_long_queue(self) -> bool:
+        """Whether a call has waited for room under its limits for so long that users notice."""
+        return self.in_flight.longest_queued >= _LONG_QUEUE_SECONDS
 
 
 class Tiles:
@@ -190,7 +195,7 @@ class Tiles:
             rest_until,
             evidence.test,
             slowdown,
-            self._in_flight.get(name),
+            self._in_flight.get(name, InFlight()),
             evidence.recovery,
         )
 

@@ -80,7 +80,9 @@ class Admission:
             self.leave()
             options = [(each.candidate.limits, self.tokens(each.candidate)) for each in states]
             tell = partial(_call_on, asyncio.get_running_loop(), wake)
-            self._ticket, self._awaited = Ticket(self._scope, options, tell), tuple(states)
+            first = states[0].candidate.name
+            self._ticket = Ticket(self._scope, first, self._queued_at, options, tell)
+            self._awaited = tuple(states)
             self._limiter.enqueue(self._ticket)
         pending = any(state.room == "pending" for state in states)
         return self._pending_until if pending and self._pending_until else float("inf")

@@ -38,6 +38,9 @@ class Ticket:
     """A call's place in the queue."""
 
     scope: Scope
+    #: The first of the models that it waits for, and the monotonic time since which it has waited.
+    model: str
+    since: float
     #: For each model that would do, its limits and the attempt's tokens there.
     options: Sequence[tuple[Sequence[Limit], int]]
     #: Called, in any thread, once `granted` is set.
@@ -128,6 +131,12 @@ class Limiter:
                 self._ticking = None
                 if not task.get_loop().is_closed():
                     task.get_loop().call_soon_threadsafe(task.cancel)
+
+    def tickets(self) -> list[Ticket]:
+        """Every call in the queue."""
+        with self._lock:
+            queues = (queue for by_user in self._queue.values() for queue in by_user.values())
+            return [ticket for queue in queues for ticket in queue]
 
     def sync(self, *, closing: bool = False) -> None:
         """Bring this process's quotas up to date. Blocking. Raises `StorageError`."""

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections import deque
+from collections import defaultdict, deque
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakSet, WeakValueDictionary
@@ -34,11 +34,15 @@ _RAMP_START, _RAMP_DOUBLING_SECONDS, _RAMP_SECONDS = 8, 5.0, 30.0
 
 
 class InFlight(NamedTuple):
-    """A model's attempts that have not ended."""
+    """A model's attempts that have not ended, and the calls that wait for room under its limits."""
 
-    count: int  # type: ignore[assignment]
-    #: Seconds for which the most silent of them has had no output.
-    oldest_wait: float
+    count: int = 0  # type: ignore[assignment]
+    #: Seconds for which the most silent attempt has had no output.
+    oldest_wait: float = 0.0
+    #: A call that any of several models could take counts for the first of them.
+    queued: int = 0
+    #: Seconds.
+    longest_queued: float = 0.0
 
 
 class ModelState:
@@ -168,12 +172,17 @@ class ModelStates:
         with self._lock:
             states = list(self._states.items())
         now = self.breakers.clock.monotonic()
-        silent_since: dict[str, list[float]] = {}
+        silences, queued = defaultdict[str, list[float]](list), defaultdict[str, list[float]](list)
         for key, state in states:
             for attempt in tuple(state.attempts):
                 if attempt.watchdog.active:
-                    silent_since.setdefault(key.name, []).append(attempt.watchdog.last_output)
-        return {name: InFlight(len(each), now - min(each)) for name, each in silent_since.items()}
+                    silences[key.name].append(now - attempt.watchdog.last_output)
+        for ticket in self.limiter.tickets():
+            queued[ticket.model].append(now - ticket.since)
+        return {
+            name: InFlight(*_count_and_longest(silences[name]), *_count_and_longest(queued[name]))
+            for name in silences | queued
+        }
 
 
 def unsent(
@@ -187,6 +196,10 @@ def unsent(
     """The error of a model that got no request."""
     provider, model_id = model.parsed
     return error(why, provider=provider, model=model_id, retry_after=retry_after, code=code)
+
+
+def _count_and_longest(waits: list[float]) -> tuple[int, float]:
+    return len(waits), max(waits, default=0.0)
 
 
 def _wake(attempts: "set[RunningAttempt]") -> None:

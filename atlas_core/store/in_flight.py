@@ -1,4 +1,4 @@
-"""Shares each process's attempts in flight, which the log gets only when they end."""
+"""Shares each process's attempts in flight and queued calls, which the log gets only afterwards."""
 
 import math
 import secrets
@@ -34,17 +34,18 @@ class InFlightPublisher:
         """Replace this process's rows, if that is due. It blocks: call it from a thread."""
         if not (in_flight or self._has_rows) or time.monotonic() < self._written_at + WRITE_SECONDS:
             return
-        longest = sorted(in_flight, key=lambda model: -in_flight[model].oldest_wait)
         rows = [
             {
                 "process": self._process,
                 "model": model,
                 "traffic": "sandbox" if is_scripted(model) else "live",
-                "attempts": in_flight[model].count,
-                "oldest_wait": in_flight[model].oldest_wait,
+                "attempts": each.count,
+                "oldest_wait": each.oldest_wait,
+                "queued": each.queued,
+                "longest_queued": each.longest_queued,
                 "time": now,
             }
-            for model in longest[:_MOST_MODELS]
+            for model, each in _longest_wait_first(in_flight)[:_MOST_MODELS]
         ]
         own = IN_FLIGHT.c.process == self._process
         with self._db.write("in_flight") as connection:
@@ -55,17 +56,25 @@ class InFlightPublisher:
 
 
 def read_in_flight(db: Database, traffic: str, now: float) -> dict[str, InFlight]:
-    """All processes' attempts in flight by "provider/model", the longest wait first."""
-    wait = func.max(IN_FLIGHT.c.oldest_wait)
-    query = (
-        select(IN_FLIGHT.c.model, func.sum(IN_FLIGHT.c.attempts), wait)
-        .where(IN_FLIGHT.c.traffic == traffic, _is_fresh(now))
-        .group_by(IN_FLIGHT.c.model)
-        .order_by(wait.desc())
-    )
+    """All processes' attempts and queued calls by "provider/model", the longest wait first."""
+    row = IN_FLIGHT.c
+    attempts = func.sum(row.attempts), func.max(row.oldest_wait)
+    queue = func.sum(row.queued), func.max(row.longest_queued)
+    query = select(row.model, *attempts, *queue).where(row.traffic == traffic, _is_fresh(now))
     with db.read() as connection:
-        rows = connection.execute(query)
-        return {model: InFlight(int(count), oldest) for model, count, oldest in rows}
+        found = {
+            model: InFlight(int(count), oldest, int(queued), longest)
+            for model, count, oldest, queued, longest in connection.execute(
+                query.group_by(row.model)
+            )
+        }
+    return dict(_longest_wait_first(found))
+
+
+def _longest_wait_first(in_flight: Mapping[str, InFlight]) -> list[tuple[str, InFlight]]:
+    return sorted(
+        in_flight.items(), key=lambda item: -max(item[1].oldest_wait, item[1].longest_queued)
+    )
 
 
 def _is_fresh(now: float) -> ColumnElement[bool]:

@@ -41,6 +41,15 @@ async def test_with_no_model_left_callers_queue_and_the_rate_holds(virtual):
     assert {wait.kind for wait in world.logged("wait")} == {"queued"}
 
 
+async def test_queued_calls_count_once_with_the_longest_wait(virtual):
+    world = virtual(FINE, FINE, models={"a": {"rpm": 2}, "b": {"rpm": 1}})
+    calls = asyncio.create_task(world.traffic(8, every=0))
+    await world.clock.sleep(20)
+    assert world.engine.snapshot.states.in_flight() == {"a/m": (0, 0, 5, 20)}
+    await calls
+    assert not world.engine.snapshot.states.in_flight()
+
+
 async def test_a_burst_of_exactly_the_limit_is_not_held_back(virtual):
     world = virtual(FINE, models={"a": {"rpm": 100}})
     assert max(each.wait for each in await world.traffic(100, every=0)) < 1

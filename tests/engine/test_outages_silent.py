@@ -319,6 +319,6 @@ async def test_calls_in_flight_are_known_with_the_oldest_wait(virtual):
     world = virtual(Say("Fine.", delay=4))
     calls = asyncio.create_task(world.traffic(3))
     await world.clock.sleep(2.5)
-    assert world.engine.snapshot.states.in_flight() == {"a/m": (3, 2.5)}
+    assert world.engine.snapshot.states.in_flight() == {"a/m": (3, 2.5, 0, 0)}
     await calls
     assert not world.engine.snapshot.states.in_flight()

@@ -179,10 +179,12 @@ async def test_a_slow_model_that_is_no_longer_called_has_not_recovered(site):
 
 async def test_metrics_and_the_on_call_tools_know_the_calls_in_flight(site):
     engine = site.engine
-    flying = {PRIMARY: InFlight(3, 42.0)}
+    flying = {PRIMARY: InFlight(3, 42.0, 7, 12.0)}
     InFlightPublisher(engine.db).publish(flying, engine.settings.is_scripted, engine.clock.now())
     metrics, labels = site.metrics.render().decode(), '{model="model",provider="primary"}'
     assert f"atlas_in_flight{labels} 3.0" in metrics
     assert f"atlas_oldest_wait_seconds{labels} 42.0" in metrics
+    assert f"atlas_queued_calls{labels} 7.0" in metrics
     report = engine.toolbox.registered["model_health"].function()
     assert "primary/model has 3 in flight; the oldest wait is 42 s." in report
+    assert "primary/model is at its limit: 7 queued, for up to 12 s." in report

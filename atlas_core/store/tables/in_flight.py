@@ -6,7 +6,7 @@ from atlas_core.store.tables.base import Row, SafeText, table_of
 
 
 class InFlightRow(Row, table=True):
-    """One process's attempts at one model that have not ended."""
+    """One process's attempts at one model that have not ended, and its calls queued for it."""
 
     __tablename__ = "atlas_in_flight"
 
@@ -15,6 +15,8 @@ class InFlightRow(Row, table=True):
     traffic: str = Field(sa_type=SafeText)
     attempts: int
     oldest_wait: float
+    queued: int = Field(sa_column_kwargs={"server_default": "0"})
+    longest_queued: float = Field(sa_column_kwargs={"server_default": "0"})
     #: When the process wrote it, in Unix time.
     time: float
 

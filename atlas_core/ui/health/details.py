@@ -55,9 +55,10 @@ def _figures(tile: Tile, health: Health) -> None:
         parts += [
             f"p{rank} {format.duration(tile.latency.percentile(rank / 100))}" for rank in (50, 95)
         ]
-    if flying := tile.in_flight:
-        parts.append(
-            f"{flying.count:,} in flight, oldest wait {format.duration(flying.oldest_wait)}"
-        )
+    count, wait, queued, longest = tile.in_flight
+    if count:
+        parts.append(f"{count:,} in flight, oldest wait {format.duration(wait)}")
+    if queued:
+        parts.append(f"{queued:,} queued, for up to {format.duration(longest)}")
     st.caption(literal(" · ".join(parts)))
     headroom.draw(health.limits.get(tile.name, ()), health.now)

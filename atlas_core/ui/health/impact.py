@@ -7,6 +7,7 @@ import streamlit as st
 
 from atlas_core.monitoring.health import Health
 from atlas_core.monitoring.outcomes import Side, Tally, side_of
+from atlas_core.monitoring.tiles import Tile
 from atlas_core.records.histogram import Histogram
 from atlas_core.records.log_links import log_query
 from atlas_core.settings import Settings
@@ -52,24 +53,28 @@ def _ended(health: Health, *, is_troubled: bool) -> str:
 
 
 def in_flight(health: Health) -> str:
-    """A sentence about the attempts that have not ended; empty where there are none."""
-    found = [tile.in_flight for tile in health.models if tile.in_flight]
-    if not found:
-        return ""
-    count, wait = sum(each.count for each in found), max(each.oldest_wait for each in found)
-    return f"In flight: {format.plural(count, 'attempt')}, oldest wait {format.duration(wait)}."
+    """Sentences about attempts that have not ended and about queued calls; empty for neither."""
+    found, sentences = [tile.in_flight for tile in health.models], []
+    if count := sum(each.count for each in found):
+        wait = format.duration(max(each.oldest_wait for each in found))
+        sentences.append(f"In flight: {format.plural(count, 'attempt')}, oldest wait {wait}.")
+    if queued := sum(each.queued for each in found):
+        wait = format.duration(max(each.longest_queued for each in found))
+        sentences.append(f"Queued: {format.plural(queued, 'call')}, for up to {wait}.")
+    return " ".join(sentences)
 
 
 def delays(health: Health) -> str:
     """Such as "a/model is stalled"; empty where no model keeps its callers waiting."""
-    late = [
-        f"{tile.name} is {tile.state}"
-        if tile.state in ("stalled", "slow")
-        else f"a call to {tile.name} is overdue"
-        for tile in health.models
-        if tile.state in ("stalled", "slow") or tile.is_overdue
-    ]
-    return " and ".join(late[:_NAMED])
+    return " and ".join([*filter(None, map(_delay, health.models))][:_NAMED])
+
+
+def _delay(tile: Tile) -> str:
+    if tile.state in ("stalled", "slow"):
+        return f"{tile.name} is {tile.state}"
+    if tile.is_overdue:
+        return f"a call to {tile.name} is overdue"
+    return f"{tile.name} is at its limit" if tile.has_long_queue else ""
 
 
 def figures_of_users(health: Health) -> None:

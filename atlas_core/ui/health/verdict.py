@@ -71,6 +71,8 @@ def _facts(health: Health) -> str:
         facts.append(f"{recent.failed:,} of {requests} failed in the last 5 minutes")
     if health.is_retrying:
         facts.append("calls are waiting to retry")
+    if queued := sum(tile.in_flight.queued for tile in health.models):
+        facts.append(f"{format.plural(queued, 'call')} queued")
     if health.last_request is not None:
         facts.append(f"last request {format.ago(health.now - health.last_request)}")
     read = format.local(health.now, session.viewer().zone)

@@ -24,7 +24,7 @@ def note(tile: Tile, now: float) -> str:
     """A few words for the model's row; empty where there is nothing to add to its state."""
     if tile.drain:
         return tile.drain.reason
-    if tile.in_flight and tile.is_overdue:
+    if tile.is_overdue:
         return f"A call has waited {format.duration(tile.in_flight.oldest_wait)}"
     if breaker := tile.breaker:
         wait = breaker.probe_at - now
@@ -45,7 +45,9 @@ def note(tile: Tile, now: float) -> str:
         return f"Test failed · {theme.kind(tile.probe.kind).label}"
     if tile.state in ("failing", "degraded") and tile.recent.failed:
         return _commonest_failure(tile)
-    return f"{tile.in_flight.count:,} in flight" if tile.in_flight else ""
+    if tile.in_flight.queued:
+        return f"At its limit · {tile.in_flight.queued:,} queued"
+    return f"{tile.in_flight.count:,} in flight" if tile.in_flight.count else ""
 
 
 def explanation(tile: Tile, now: float, zone: tzinfo) -> str:
@@ -60,7 +62,7 @@ def explanation(tile: Tile, now: float, zone: tzinfo) -> str:
         return f"It asked for no requests for {_seconds(tile.rest_until - now)} more."
     if tile.state == "no_key":
         return "It is skipped, because it has no key. Set one on the Providers page."
-    if tile.state == "unknown" and tile.in_flight:
+    if tile.state == "unknown" and tile.in_flight.count:
         return "No attempt has ended lately, so it is not known yet whether it works."
     if tile.state == "unknown":
         return (

@@ -73,10 +73,13 @@ class OnCall:
         lines = [*self._breakers(now), *self._drains(now)] or ["No breaker is open; no drains."]
         slow = slow_models(self._db, "live", now)
         lines += [f"{model} is slow. {each.description}" for model, each in slow.items()]
-        lines += [
-            f"{model} has {each.count} in flight; the oldest wait is {each.oldest_wait:.0f} s."
-            for model, each in read_in_flight(self._db, "live", now).items()
-        ]
+        for model, (count, wait, queued, longest) in read_in_flight(self._db, "live", now).items():
+            if count:
+                lines.append(f"{model} has {count} in flight; the oldest wait is {wait:.0f} s.")
+            if queued:
+                lines.append(
+                    f"{model} is at its limit: {queued} queued, for up to {longest:.0f} s."
+                )
         lines += [f"Chain {n}: {', then '.join(c.models)}." for n, c in settings.chains.items()]
         lines += [f"Pool {n} shares: {', '.join(p.models)}." for n, p in settings.pools.items()]
         lines.append(f"Attempts in the last {minutes} minutes:")
