@@ -7,11 +7,11 @@ import asyncio
 import socket
 import time
 from typing import Any
-from weakref import WeakSet
 
 import aiohttp
 
 from atlas_core.common import forks
+from atlas_core.providers.buffered_reads import BUFFER_BYTES, BufferedReads
 from atlas_core.providers.http import ConnectionLostError
 
 #: What aiohttp raises when a connection fails, or carries something other than HTTP.
@@ -42,7 +42,7 @@ class TrackingConnector(aiohttp.TCPConnector):
 
     def __init__(self, *, reuse: bool) -> None:
         super().__init__(limit=0, force_close=not reuse, socket_factory=_open_socket)
-        self._used: WeakSet[object] = WeakSet()
+        self._buffer = memoryview(bytearray(BUFFER_BYTES))
         #: For each request that has a connection: since when, and whether it is a reused one.
         self._connected: dict[aiohttp.ClientRequest, tuple[float, bool]] = {}
 
@@ -51,10 +51,12 @@ class TrackingConnector(aiohttp.TCPConnector):
     ) -> aiohttp.connector.Connection:
         connection = await super().connect(req, *args, **kwargs)
         transport: asyncio.Transport | None = connection.transport
-        reused = transport in self._used
+        reused = False
+        if transport and not transport.is_closing():
+            reused = isinstance(transport.get_protocol(), BufferedReads)
+            if not reused:
+                transport.set_protocol(BufferedReads(transport, self._buffer))
         self._connected[req] = (time.monotonic(), reused)
-        if transport is not None and not reused:
-            self._used.add(transport)
         return connection
 
     async def middleware(

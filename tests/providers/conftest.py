@@ -1,8 +1,19 @@
+import asyncio
+
 import pytest
+import uvloop
 
 from atlas_core.errors import ProviderError
 from atlas_core.providers.transport import NetworkTransport
 from tests.providers.wires import HELLO, Heard, client_for
+
+
+def pytest_asyncio_loop_factories(item):
+    """What touches the loop's own transports also runs on the loop of `atlas serve`."""
+    on_both = item.path.name in ("test_transport.py", "test_buffered_reads.py")
+    return {"asyncio": asyncio.new_event_loop} | (
+        {"uvloop": uvloop.new_event_loop} if on_both else {}
+    )
 
 
 @pytest.fixture

@@ -19,14 +19,16 @@ PROTOCOLS = ("openai_chat", "openai_responses", "anthropic", "gemini")
 class ProviderServer(ScriptedProvider):
     """A `ScriptedProvider` that any thread, loop or process can reach at `base_url`."""
 
-    def __init__(self, *steps, protocol="openai_chat", models=("model",)):
+    def __init__(self, *steps, protocol="openai_chat", models=("model",), tls=None):
         super().__init__(*steps, models=models)
         self.protocol = protocol
         #: What the script's own functions raised; the fixture fails the test with the first.
         self.faults = []
         self._socket = socket.create_server(("127.0.0.1", 0), backlog=2048)
         self.port = self._socket.getsockname()[1]
-        self.base_url = f"http://127.0.0.1:{self.port}/{'v1beta' if protocol == 'gemini' else 'v1'}"
+        version = "v1beta" if protocol == "gemini" else "v1"
+        self.base_url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}/{version}"
+        self._tls = tls
         self._loop = asyncio.new_event_loop()
         self._stopping = asyncio.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -68,7 +70,10 @@ class ProviderServer(ScriptedProvider):
 
     async def _serve(self):
         handler = web.Server(self._handle, handler_cancellation=True, access_log=None)
-        async with await self._loop.create_server(handler, sock=self._socket, backlog=2048) as tcp:
+        listening = self._loop.create_server(
+            handler, sock=self._socket, backlog=2048, ssl=self._tls
+        )
+        async with await listening as tcp:
             await self._stopping.wait()
             tcp.close()
             for connection in handler.connections:
@@ -131,7 +136,7 @@ def chain_settings(*servers, model=None, **tables):
 
 @pytest.fixture
 def serve_provider():
-    """`serve_provider(*steps, protocol=…, models=…)` starts a `ProviderServer`."""
+    """`serve_provider(*steps, protocol=…, models=…, tls=…)` starts a `ProviderServer`."""
     servers = []
 
     def serve(*steps, **options):
