@@ -25,7 +25,7 @@ import orjson
 from atlas_core import AsyncAtlas
 from atlas_core.store.gateway_keys import GatewayKeys
 from benchmarks.soak import checks, plan, tools
-from benchmarks.soak.clients import Clients
+from benchmarks.soak.clients import BufferedConnector, Clients
 from benchmarks.soak.vitals import ask, vitals, workers_of
 from tests.support.app import Server, save_settings
 
@@ -105,8 +105,9 @@ async def _drive(folder, options, gateway, providers):
             measured = []
             for index in range(options.rounds):
                 first, end = (options.requests * n // options.rounds for n in (index, index + 1))
-                # These clients share the library's process, so they must not fragment its heap.
-                async with aiohttp.ClientSession(gateway.url) as http:
+                async with aiohttp.ClientSession(
+                    gateway.url, connector=BufferedConnector()
+                ) as http:
                     work = (Clients(atlas, http, keys), iter(range(first, end)))
                     await asyncio.gather(*(client(*work) for _ in range(options.clients)))
                 measured.append(await _at_rest(gateway, providers, measured))

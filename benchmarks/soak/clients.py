@@ -5,10 +5,12 @@ import time
 import traceback
 from dataclasses import dataclass, field
 
+import aiohttp
 import orjson
 
 from atlas_core.errors import AtlasError
 from atlas_core.events import Restart, TextDelta
+from atlas_core.providers.buffered_reads import BUFFER_BYTES, BufferedReads
 from benchmarks.soak.apis import APIS, Answer
 from benchmarks.soak.plan import KEYS, OUTPUT_LIMIT
 from benchmarks.soak.tools import ship
@@ -44,6 +46,19 @@ class _Leaving(Exception):
 
 class _Refused(Exception):
     """The gateway's error, by its code."""
+
+
+class BufferedConnector(aiohttp.TCPConnector):
+    """The gateway's clients share the library's process, so they must not fragment its heap."""
+
+    _buffer = memoryview(bytearray(BUFFER_BYTES))
+
+    async def connect(self, *arguments, **options):
+        connection = await super().connect(*arguments, **options)
+        transport = connection.transport
+        if transport and not isinstance(transport.get_protocol(), BufferedReads):
+            transport.set_protocol(BufferedReads(transport, self._buffer))
+        return connection
 
 
 class Clients:
