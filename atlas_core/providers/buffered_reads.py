@@ -7,12 +7,28 @@ fragments glibc's heap, and the process grows with every request.
 import asyncio
 from typing import cast
 
-#: More than TLS decrypts at once: one read of 256 KiB, and the rest of a record.
-BUFFER_BYTES = 512 * 1024
+# More than TLS decrypts at once: one read of 256 KiB, and the rest of a record.
+_BUFFER_BYTES = 512 * 1024
 
 
-class BufferedReads(asyncio.BufferedProtocol):
-    """Wraps the protocol that `transport` has now. The connections of a loop can share `buffer`."""
+class ReadBuffer:
+    """A buffer that the connections of one loop can share."""
+
+    def __init__(self) -> None:
+        self._buffer = memoryview(bytearray(_BUFFER_BYTES))
+
+    def attach(self, transport: asyncio.Transport | None) -> bool:
+        """Have an open transport read into a shared buffer. True if it did so already."""
+        if transport is None or transport.is_closing():
+            return False
+        was_attached = isinstance(transport.get_protocol(), _BufferedProtocol)
+        if not was_attached:
+            transport.set_protocol(_BufferedProtocol(transport, self._buffer))
+        return was_attached
+
+
+class _BufferedProtocol(asyncio.BufferedProtocol):
+    """Wraps the protocol that `transport` has now."""
 
     def __init__(self, transport: asyncio.Transport, buffer: memoryview) -> None:
         self._protocol = cast(asyncio.Protocol, transport.get_protocol())

@@ -3,7 +3,6 @@
 This is the only module that uses names from aiohttp's submodules.
 """
 
-import asyncio
 import socket
 import time
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import aiohttp
 
 from atlas_core.common import forks
-from atlas_core.providers.buffered_reads import BUFFER_BYTES, BufferedReads
+from atlas_core.providers.buffered_reads import ReadBuffer
 from atlas_core.providers.http import ConnectionLostError
 
 #: What aiohttp raises when a connection fails, or carries something other than HTTP.
@@ -42,7 +41,7 @@ class TrackingConnector(aiohttp.TCPConnector):
 
     def __init__(self, *, reuse: bool) -> None:
         super().__init__(limit=0, force_close=not reuse, socket_factory=_open_socket)
-        self._buffer = memoryview(bytearray(BUFFER_BYTES))
+        self._buffer = ReadBuffer()
         #: For each request that has a connection: since when, and whether it is a reused one.
         self._connected: dict[aiohttp.ClientRequest, tuple[float, bool]] = {}
 
@@ -50,12 +49,7 @@ class TrackingConnector(aiohttp.TCPConnector):
         self, req: aiohttp.ClientRequest, *args: Any, **kwargs: Any
     ) -> aiohttp.connector.Connection:
         connection = await super().connect(req, *args, **kwargs)
-        transport: asyncio.Transport | None = connection.transport
-        reused = False
-        if transport and not transport.is_closing():
-            reused = isinstance(transport.get_protocol(), BufferedReads)
-            if not reused:
-                transport.set_protocol(BufferedReads(transport, self._buffer))
+        reused = self._buffer.attach(connection.transport)
         self._connected[req] = (time.monotonic(), reused)
         return connection
 

@@ -10,7 +10,7 @@ import orjson
 
 from atlas_core.errors import AtlasError
 from atlas_core.events import Restart, TextDelta
-from atlas_core.providers.buffered_reads import BUFFER_BYTES, BufferedReads
+from atlas_core.providers.buffered_reads import ReadBuffer
 from benchmarks.soak.apis import APIS, Answer
 from benchmarks.soak.plan import KEYS, OUTPUT_LIMIT
 from benchmarks.soak.tools import ship
@@ -51,13 +51,11 @@ class _Refused(Exception):
 class BufferedConnector(aiohttp.TCPConnector):
     """The gateway's clients share the library's process, so they must not fragment its heap."""
 
-    _buffer = memoryview(bytearray(BUFFER_BYTES))
+    _buffer = ReadBuffer()
 
     async def connect(self, *arguments, **options):
         connection = await super().connect(*arguments, **options)
-        transport = connection.transport
-        if transport and not isinstance(transport.get_protocol(), BufferedReads):
-            transport.set_protocol(BufferedReads(transport, self._buffer))
+        self._buffer.attach(connection.transport)
         return connection
 
 

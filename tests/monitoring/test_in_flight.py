@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 from atlas_core.providers.scripted import Say
 from atlas_core.resilience.models import InFlight
-from atlas_core.settings import Settings
 from atlas_core.store.in_flight import EXPIRY_SECONDS, InFlightPublisher, read_in_flight
 from atlas_core.ui.health import impact, verdict, wording
 from tests.support.app import eventually
@@ -86,8 +85,7 @@ def test_health_counts_the_calls_that_other_programs_have_queued(start, serve_pr
     release = threading.Event()
     provider = serve_provider(Say("Hi", delay=release))
     table = provider.table() | {"max_concurrent": 1}
-    chains = {"default": {"models": ["a/model"]}}
-    server = start(Settings.from_dict({"providers": {"a": table}, "chains": chains}))
+    server = start(chain_settings(provider, providers={"a": table}))
     programs = [start(), start()]
     with ThreadPoolExecutor() as threads:
         for program in programs * 2:
